@@ -105,6 +105,27 @@ export async function historyLists(servers) {
     await reportList(target, workspace, `the search for "${q}"`, '/search', {}, { q });
 }
 
+/** A thousand events have each failed at a thousand endpoints. Only one of those endpoints is a real one. */
+export async function wideLists(servers) {
+  const target = await startHookline(servers);
+  target.system.check = undefined;
+  const [workspace] = target.workspaces;
+  const [endpoint] = workspace.endpoints;
+  await addHistory(target, workspace, 1000, { delivered: false });
+  await target.system.sql(
+    `INSERT INTO deliveries (id, workspace_key, endpoint_id, event_id, event_type, event_sequence, data_bytes, origin,
+                             status, error_code, created_at, completed_at)
+     SELECT 'dlv_' || lpad((sequence * 1000 + n)::text, 28, '0'), workspace_key, CASE n WHEN 1 THEN $1 ELSE 'ep_' || n END,
+            id, type, sequence, 2, 'publish', 'failed', 'timeout', now(), now()
+     FROM events, generate_series(1, 1000) n ORDER BY 1`,
+    [endpoint.id],
+  );
+  await vacuumAndCheckpoint(target);
+  const [{ id }] = await target.system.sql('SELECT id FROM events LIMIT 1');
+  await reportList(target, workspace, 'the log', `${endpoint.path}/deliveries`, { missing: [true], event_id: [id] });
+  await reportList(target, workspace, "an event's deliveries", `/events/${id}/deliveries`);
+}
+
 /** Of the keys and the endpoints, only the last thousand belong in their lists. */
 const OTHER_ROWS = [
   `deliveries (id, workspace_key, endpoint_id, event_id, event_type, data_bytes, origin, status, created_at, completed_at)
@@ -139,9 +160,10 @@ export async function otherLists(servers) {
       [workspace.id, endpoint.id, event.id, MILLION],
     ),
   );
-  await target.system.sql('ANALYZE');
+  await vacuumAndCheckpoint(target);
   for (const [name, path, filters] of [
     ["an event's deliveries", `/events/${event.id}/deliveries`],
+    ["that event's log", `${endpoint.path}/deliveries`, { missing: [true], event_id: [event.id] }],
     ['recoveries', `${endpoint.path}/recoveries`],
     ['API keys', `/workspaces/${workspace.id}/api-keys`],
     ['endpoints', '/webhook-endpoints', { external_id: [MILLION, 'unknown'] }],

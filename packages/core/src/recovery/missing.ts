@@ -82,7 +82,7 @@ async function* clearRanges({ db }: Context, ref: EndpointRef): Steps {
         await historyOfRange(db, endpoint, after, range.last, limit),
       );
       // An event with a failed delivery is found by that.
-      first = missed.find(({ records }) => records === 0);
+      first = missed.find(({ recorded }) => !recorded);
       const cleared = first ? (first.sequence as number) - 1 : (examined.at(-1)?.sequence ?? range.last);
       if (cleared > after) await clearRangeUpTo(db, range.id, cleared);
       yield cleared - after;

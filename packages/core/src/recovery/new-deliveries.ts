@@ -32,7 +32,7 @@ export async function resend(
   await supersedeFailures(
     tx,
     endpointId,
-    events.filter((event) => event.records > 0).map((event) => event.eventId),
+    events.filter((event) => event.recorded).map((event) => event.eventId),
   );
   const resends = events.map((event) => ({
     id: newId('dlv', now),

@@ -72,7 +72,7 @@ export async function selectEvents(
   const wanted = filter === null ? open : await passingFilter(sql, filter, open);
   // A kept record knows of its purged siblings. With none kept, only the endpoint's marks can tell.
   const missed = wanted.filter((event) =>
-    event.records > 0 ? !event.reached : !mayBePurged(event.sequence ?? 0, endpoint, marks),
+    event.recorded ? !event.reached : !mayBePurged(event.sequence ?? 0, endpoint, marks),
   );
   const pending = examined.filter((event) => isAsked(event) && !hasArrived(event) && event.pendingIds.length > 0);
   return { examined, missed, pending, skipped: wanted.length - missed.length };

@@ -7,16 +7,9 @@ import {
 } from '@hookline/contract';
 import { idFloor } from '@hookline/runtime';
 import type { Sql } from '../database.ts';
-import {
-  AFTER_EVERY_ID,
-  FILTER_WINDOW,
-  scanPage,
-  walkIndex,
-  type IndexWalk,
-  type PageRequest,
-  type RowPage,
-} from '../paging.ts';
+import { AFTER_EVERY_ID, FILTER_WINDOW, scanPage, walkIndex, type PageRequest, type RowPage } from '../paging.ts';
 import { PARKED_AFTER } from '../states.ts';
+import { hasDelivery, newestDeliveries } from './event-at-endpoint.ts';
 import { WAITS_FOR_ORDER } from './pending.ts';
 import { isFrozen } from './stopped.ts';
 
@@ -64,19 +57,10 @@ const ATTEMPTS = `(
   ) ORDER BY number), '[]') FROM attempts a WHERE delivery_id = d.id
 ) AS attempts`;
 
-/**
- * Of delivery `d`, which is among `rows` and is not delivered: it or another one of its event to its endpoint meets the
- * condition. Each event's deliveries are read once for all the rows, as a page may consist of one event that was sent very
- * often. The answers are the keys of an object, so that no estimate can make Postgres search them one by one.
- */
-const anyOfEvent = (rows: string, condition: string): string => `(
-  SELECT coalesce(jsonb_object_agg(event_id || endpoint_id, true), '{}') FROM (
-    SELECT event_id, array_agg(DISTINCT endpoint_id) AS endpoint_ids FROM ${rows} WHERE status <> 'delivered' GROUP BY event_id
-  ) asked, LATERAL (
-    SELECT DISTINCT endpoint_id FROM (SELECT * FROM deliveries WHERE event_id = asked.event_id OFFSET 0) other
-    WHERE (${condition}) AND endpoint_id = ANY(asked.endpoint_ids)
-  ) met
-) ? (d.event_id || d.endpoint_id)`;
+const OWN_EVENT = { event: 'd.event_id', endpoint: 'd.endpoint_id' };
+/** Of delivery `d`: its event has reached its endpoint, by this delivery or another. */
+const ARRIVED = `(d.status = 'delivered' OR d.reached OR ${hasDelivery(OWN_EVENT, 'delivered')})`;
+const ALL_FAILED = `NOT ${ARRIVED} AND NOT ${hasDelivery(OWN_EVENT, 'pending')}`;
 
 const WAITING_FOR = `CASE WHEN status = 'pending' THEN (
   SELECT CASE WHEN e.disabled_reason = 'manual' THEN 'pause' WHEN ${isFrozen('d')} THEN 'freeze'
@@ -84,18 +68,17 @@ const WAITING_FOR = `CASE WHEN status = 'pending' THEN (
   FROM endpoints e WHERE e.id = d.endpoint_id
 ) END AS waiting_for`;
 
-const CHOSEN = '(SELECT * FROM deliveries WHERE id = ANY($1)) d';
 const TIMES = ['created_at', 'last_attempt_at', 'completed_at'];
 const COLUMNS = `id, endpoint_id, event_id, event_type, origin, status, attempt_count, response_status, error_code,
   error_message, ${TIMES.map((column) => `${isoText(column)} AS ${column}`).join()}, ${ATTEMPTS}, ${WAITING_FOR},
   CASE WHEN next_attempt_at < ${PARKED_AFTER} THEN ${isoText('next_attempt_at')} END AS next_attempt_at,
-  status = 'delivered' OR ${anyOfEvent(CHOSEN, "other.status = 'delivered' OR other.reached")} AS arrived`;
+  ${ARRIVED} AS arrived`;
 
 /** Generous, so that a page of much retried deliveries is also short enough to be quick. */
 const SIZE = '1024 * (1 + attempt_count) AS bytes';
 
 function loadDeliveries(sql: Sql, ids: string[]): Promise<DeliveryRow[]> {
-  return sql.rows(`SELECT ${COLUMNS} FROM ${CHOSEN} ORDER BY id DESC`, [ids]);
+  return sql.rows(`SELECT ${COLUMNS} FROM deliveries d WHERE id = ANY($1) ORDER BY id DESC`, [ids]);
 }
 
 export interface LogFilter extends PageRequest {
@@ -116,20 +99,18 @@ export function listDeliveries(sql: Sql, endpointId: string, filter: LogFilter):
   const { status, eventType, eventId, allFailed = false, since, until, after, limit } = filter;
   const [before] = [after ?? AFTER_EVERY_ID, until ? idFloor('dlv', until) : AFTER_EVERY_ID].sort();
   const statuses = DELIVERY_STATUSES.filter((each) => each === (status ?? each) && (!allFailed || each === 'failed'));
-  const window = eventType === undefined && eventId === undefined && !allFailed ? limit + 1 : FILTER_WINDOW;
-  const walked = (index: Pick<IndexWalk, 'within' | 'from'>): string =>
-    `(SELECT id, endpoint_id, event_id, event_type, status, attempt_count FROM deliveries
-      WHERE ${walkIndex({ ...index, direction: 'DESC', rows: window })}) d`;
+  const window = eventType === undefined && !allFailed ? limit + 1 : FILTER_WINDOW;
+  const within = { endpoint_id: '$1::text' };
+  const walk = walkIndex({ within, from: { status: 'wanted.name', id: '$3::text' }, direction: 'DESC', rows: window });
   const source =
     eventId === undefined
-      ? `unnest($2::text[]) AS wanted(name), LATERAL
-         ${walked({ within: { endpoint_id: '$1::text' }, from: { status: 'wanted.name', id: '$3::text' } })}`
-      : walked({ from: { event_id: '$6::text', id: '$3::text' } });
+      ? `(SELECT * FROM deliveries WHERE ${walk})`
+      : newestDeliveries({ event: '$6::text', endpoint: '$1::text' }, 'wanted.name', window, '$3::text');
   return scanPage(sql, {
     candidates: `SELECT id, id AS position, ${SIZE},
-                        endpoint_id = $1 AND status = ANY($2) AND ($5::text IS NULL OR event_type = $5)
-                          ${allFailed ? `AND NOT ${anyOfEvent(source, "other.status <> 'failed' OR other.reached")}` : ''} AS matches
-                 FROM ${source} WHERE id >= $4 AND ($6::text IS NULL OR event_id = $6)`,
+                        ($5::text IS NULL OR event_type = $5) ${allFailed ? `AND ${ALL_FAILED}` : ''} AS matches
+                 FROM unnest($2::text[]) AS wanted(name), LATERAL ${source} d
+                 WHERE id >= $4 AND ($6::text IS NULL OR event_id = $6)`,
     values: [endpointId, statuses, before, since ? idFloor('dlv', since) : '', eventType, eventId],
     direction: 'DESC',
     window,

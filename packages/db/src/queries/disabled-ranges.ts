@@ -1,5 +1,6 @@
 import type { Sql, Transaction } from '../database.ts';
 import type { EndpointRef } from './endpoints.ts';
+import { latestDeliveries } from './event-at-endpoint.ts';
 
 /** Both of these need the workspace's counter locked, and its `sequence`. */
 export async function openDisabledRange(tx: Transaction, endpointId: string, sequence: number): Promise<void> {
@@ -85,11 +86,11 @@ export function readEventAtEndpoints(
        SELECT coalesce(last_sequence >= $2, true) FROM disabled_ranges WHERE endpoint_id = e.id AND after_sequence < $2
        ORDER BY after_sequence DESC LIMIT 1
      ), false) AS was_disabled
-     FROM unnest($3::text[]) AS e(id) LEFT JOIN (
-       SELECT endpoint_id, CASE WHEN bool_or(status = 'delivered' OR reached) THEN 'delivered'
-                                WHEN bool_or(status = 'pending') THEN 'pending' ELSE 'failed' END AS status
-       FROM (SELECT * FROM deliveries WHERE event_id = $1 OFFSET 0) d GROUP BY endpoint_id
-     ) kept ON kept.endpoint_id = e.id`,
+     FROM unnest($3::text[]) AS e(id), LATERAL (
+       SELECT CASE WHEN bool_or(status = 'delivered' OR reached) THEN 'delivered'
+                   WHEN bool_or(status = 'pending') THEN 'pending' WHEN count(*) > 0 THEN 'failed' END AS status
+       FROM ${latestDeliveries({ event: '$1::text', endpoint: 'e.id' })} d
+     ) kept`,
     [event.id, event.sequence, endpointIds],
   );
 }

@@ -4,6 +4,7 @@ import { walkIndex } from '../paging.ts';
 import { columns } from '../parameters.ts';
 import { MAY_BE_MISSING, PARKED_AFTER, parkingTime, WORKSPACE_IS_LIVE } from '../states.ts';
 import type { EndpointRef } from './endpoints.ts';
+import { latestDeliveries } from './event-at-endpoint.ts';
 import { asPending, type PendingDelivery } from './pending.ts';
 import { isCancelled } from './stopped.ts';
 
@@ -18,8 +19,8 @@ export interface EventHistory {
   /** A cancellation covers it, so only a redelivery may send it. */
   cancelled: boolean;
   dataBytes: number;
-  /** How many deliveries are kept. */
-  records: number;
+  /** Some delivery of it is kept. */
+  recorded: boolean;
   delivered: boolean;
   /** It was delivered under a record that has been purged. */
   reached: boolean;
@@ -36,11 +37,11 @@ function historyOf(events: string): string {
     SELECT e.id AS event_id, e.type, e.sequence, e.created_at, e.ordering_key, e.data IS NULL AS erased,
            ${isCancelled('e', '$1')} AS cancelled,
            coalesce(octet_length(e.data), 0) AS data_bytes, h.* FROM (${events}) e, LATERAL (
-      SELECT count(*) AS records, coalesce(bool_or(status = 'delivered'), false) AS delivered,
+      SELECT count(*) > 0 AS recorded, coalesce(bool_or(status = 'delivered'), false) AS delivered,
              coalesce(bool_or(reached), false) AS reached, coalesce(max(reconcile_round), 0) AS reconcile_round,
              coalesce(array_agg(id ORDER BY id) FILTER (WHERE status = 'pending'), '{}') AS pending_ids,
              min(next_attempt_at) FILTER (WHERE next_attempt_at < ${PARKED_AFTER}) AS due_at
-      FROM (SELECT * FROM deliveries WHERE event_id = e.id OFFSET 0) d WHERE endpoint_id = $1
+      FROM ${latestDeliveries({ event: 'e.id', endpoint: '$1::text' })} d
     ) h ORDER BY e.sequence`;
 }
 
