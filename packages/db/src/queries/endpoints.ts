@@ -1,5 +1,6 @@
 import type { Sql, Transaction } from '../database.ts';
 import type { Endpoint, EndpointHealth, Prisma } from '../generated/client.ts';
+import { withBigInts } from '../models.ts';
 import { policyInterval, type BasePolicies, type WorkspaceRow } from './workspaces.ts';
 
 export type EndpointRow = Endpoint & { health: EndpointHealth | null };
@@ -25,6 +26,24 @@ export function findEndpoint(sql: Sql, workspaceKey: number, id: string): Promis
 /** A deleted one too, whose row stays for as long as its log does. */
 export function findLoggedEndpoint(sql: Sql, workspaceKey: number, id: string): Promise<EndpointRow | null> {
   return sql.models((m) => m.endpoint.findFirst({ where: { id, workspaceKey }, include: withHealth }));
+}
+
+/** For a page, on which Prisma's models would spend four times as long. */
+export async function loadEndpoints(sql: Sql, ids: string[]): Promise<EndpointRow[]> {
+  const [endpoints, healths] = await Promise.all([
+    sql.rows<Endpoint>(
+      `SELECT *, unsettled AS backlog_changes FROM endpoints
+       WHERE id = ANY($1) AND disabled_reason IS DISTINCT FROM 'deleted' ORDER BY id`,
+      [ids],
+    ),
+    sql.rows<EndpointHealth>('SELECT * FROM endpoint_health WHERE endpoint_id = ANY($1)', [ids]),
+  ]);
+  const healthOf = new Map(
+    healths.map((row) => [row.endpointId, withBigInts(row, 'purgedDeliveredSequence', 'purgedEarlierSequence')]),
+  );
+  return endpoints.map((row) =>
+    Object.assign(withBigInts(row, 'startSequence', 'matchingSequence'), { health: healthOf.get(row.id) ?? null }),
+  );
 }
 
 export function findOwnedEndpoints(sql: Sql, ids: string[]): Promise<OwnedEndpoint[]> {

@@ -3,11 +3,11 @@ import type { Sql } from '../database.ts';
 import { AFTER_EVERY_ID, scanPage, walkIndex, type Direction, type PageRequest, type RowPage } from '../paging.ts';
 import { BEFORE_EVERY_ID, WORKSPACE_IS_LIVE } from '../states.ts';
 import type { ApiKeyRow } from './api-keys.ts';
-import type { EndpointRow } from './endpoints.ts';
+import { loadEndpoints, type EndpointRow } from './endpoints.ts';
 import type { EventTypeRow } from './event-types.ts';
 import { loadFreezes, type FreezeRow } from './freezes.ts';
 import type { OperatorKeyRow } from './operator-keys.ts';
-import type { RecoveryRow } from './recoveries.ts';
+import { loadRecoveries, type RecoveryRow } from './recoveries.ts';
 import type { WorkspaceRow } from './workspaces.ts';
 
 interface List<Row> {
@@ -70,12 +70,7 @@ export function pageOfEndpoints(
       'metadata',
       "array_to_string(events || header_names, ',')",
     ),
-    async load(ids) {
-      const rows = await sql.models((m) =>
-        m.endpoint.findMany({ where: { id: { in: ids } }, include: { health: true }, orderBy: OLDEST_FIRST }),
-      );
-      return rows.filter(({ disabledReason }) => disabledReason !== 'deleted');
-    },
+    load: (ids) => loadEndpoints(sql, ids),
   });
 }
 
@@ -96,7 +91,7 @@ export function pageOfRecoveries(sql: Sql, endpointId: string, page: PageRequest
     direction: 'DESC',
     owner: { endpoint_id: '$2::text' },
     values: [endpointId],
-    load: (ids) => sql.models((m) => m.recovery.findMany({ where: { id: { in: ids } }, orderBy: { id: 'desc' } })),
+    load: (ids) => loadRecoveries(sql, ids),
   });
 }
 

@@ -1,6 +1,7 @@
 import { DELIVERY_STATUSES, type RecoveryDetail } from '@hookline/contract';
 import type { Sql } from '../database.ts';
 import type { Prisma, Recovery } from '../generated/client.ts';
+import { withBigInts } from '../models.ts';
 
 export type RecoveryRow = Recovery;
 
@@ -10,6 +11,12 @@ export function insertRecovery(sql: Sql, recovery: Prisma.RecoveryCreateManyInpu
 
 export function findRecovery(sql: Sql, endpointId: string, id: string): Promise<RecoveryRow | null> {
   return sql.models((m) => m.recovery.findFirst({ where: { id, endpointId } }));
+}
+
+/** For a page, on which Prisma's models would spend several times as long. */
+export async function loadRecoveries(sql: Sql, ids: string[]): Promise<RecoveryRow[]> {
+  const rows = await sql.rows<RecoveryRow>('SELECT * FROM recoveries WHERE id = ANY($1) ORDER BY id DESC', [ids]);
+  return rows.map((row) => withBigInts(row, 'afterSequence', 'cursorSequence', 'lastSequence'));
 }
 
 /** Of each status it counts only so many, so that a large recovery is as quick to read as a small one. */
