@@ -207,3 +207,20 @@ describe('the command line', () => {
     expect(await run('old')).toMatchObject({ code: 1, stderr: expect.stringContaining('--format: old is no file') });
   });
 });
+
+test('an own format sends the names of headers as they are written, and a built-in one in lower case', async () => {
+  const headers = { 'X-Shop-HMAC': '{{signature}}', 'x-shop-type': '{{type}}', 'User-Agent': 'Shop/1' };
+  await ok(system.admin.put('/formats/spelled', { body: '{{data}}', signed: '{{body}}', headers }));
+  async function sentWith(format) {
+    const { receiver, deliver } = await setUp({ format, headers: { 'X-API-Key': 'key' } });
+    let names;
+    receiver.answer = (_received, { req }) => ((names = req.rawHeaders.filter((_, at) => at % 2 === 0)), 200);
+    const received = await deliver();
+    return [received.headers['user-agent'], names.filter((name) => /^(x-|user-|content-type)/i.test(name)).sort()];
+  }
+  expect(await sentWith('spelled')).toEqual([
+    'Shop/1',
+    ['Content-Type', 'User-Agent', 'X-API-Key', 'X-Shop-HMAC', 'x-shop-type'],
+  ]);
+  expect(await sentWith('standard')).toEqual(['Hookline-Webhooks/1.0', ['content-type', 'user-agent', 'x-api-key']]);
+});

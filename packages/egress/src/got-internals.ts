@@ -14,9 +14,11 @@ export function setNativeOptions(
   stream: Request,
   ownHeaders: Record<string, string>,
   options: RequestOptions & { connector: Connector },
+  keepsCase = false,
 ): void {
   const { method, headers } = stream.options;
-  for (const name in ownHeaders) headers[name.toLowerCase()] = ownHeaders[name];
+  // Of two names that differ only in case, such as got's `user-agent` and ours, Node sends the later.
+  for (const name in ownHeaders) headers[keepsCase ? name : name.toLowerCase()] = ownHeaders[name];
   const native = { method, headers, ...options };
   stream.options.createNativeRequestOptions = () => native as never;
 }

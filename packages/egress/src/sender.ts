@@ -15,6 +15,8 @@ export interface Post {
   workspaceKey: number;
   url: URL;
   headers: Record<string, string>;
+  /** Sends the headers' names as they are written, and not in lower case. */
+  keepsCase?: boolean;
   body: Buffer;
   timeoutMs: number;
   /** From `performance.now()`, if part of the timeout is used up. */
@@ -139,11 +141,8 @@ export class Sender {
           return request;
         },
       });
-      setNativeOptions(stream, post.headers, {
-        agent: agents[secure ? 'https:' : 'http:'],
-        connector,
-        maxHeaderSize: MAX_HEADER_BYTES,
-      });
+      const agent = agents[secure ? 'https:' : 'http:'];
+      setNativeOptions(stream, post.headers, { agent, connector, maxHeaderSize: MAX_HEADER_BYTES }, post.keepsCase);
 
       const exchange = (): Exchange => ({
         request: request?.getHeaders() ?? post.headers,

@@ -85,6 +85,7 @@ export class AttemptMaker {
             url,
             identity: writer.identity,
             headers: request.headers,
+            keepsCase: writer.keepsCase,
             body: request.body,
             timeoutMs: workspace.policy.timeout_seconds * 1000,
             wantsExchange: isTest(delivery),

@@ -26,6 +26,8 @@ export class RequestWriter {
   readonly grant: Grant | undefined;
   /** Whether the work for a request is one copy and one HMAC of its payload. Any other may cost many times that. */
   readonly isCheap: boolean;
+  /** A receiver made for another sender may look a header up by its exact name. The built-in formats use lower case. */
+  readonly keepsCase: boolean;
   /** What would give away the endpoint's own headers, or its password, in an answer that repeats them. */
   readonly traces: string[];
   readonly #fixedHeaders: Record<string, string>;
@@ -54,6 +56,7 @@ export class RequestWriter {
     this.identity = identityOf(keyring, endpoint);
     this.grant = grantOf(keyring, endpoint);
     this.isCheap = endpoint.template === null && endpoint.publicKey === null && BUILT_IN_FORMATS.has(endpoint.format);
+    this.keepsCase = !BUILT_IN_FORMATS.has(endpoint.format);
     this.traces = tracesOf(...Object.values(own), basicAuth ?? '');
     this.#fixedHeaders = Object.fromEntries(
       Object.entries(headers).filter(([name]) => !ofFormat.has(name.toLowerCase())),
