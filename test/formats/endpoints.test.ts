@@ -224,3 +224,28 @@ test('an own format sends the names of headers as they are written, and a built-
   ]);
   expect(await sentWith('standard')).toEqual(['Hookline-Webhooks/1.0', ['content-type', 'user-agent', 'x-api-key']]);
 });
+
+test("a format's Authorization header never meets a token or a password", async () => {
+  const put = (name, header) =>
+    system.admin.put(`/formats/${name}`, {
+      body: '{{data}}',
+      signed: '{{body}}',
+      headers: { [header]: '{{signature}}' },
+    });
+  await ok(put('growing', 'X-Signature'));
+  const { workspace, endpoint, receiver } = await setUp({ format: 'growing' });
+  const url = receiver.url.replace('//', '//user:password@');
+  const oauth2 = { token_url: receiver.url, client_id: 'id', client_secret: 'secret' };
+  for (const [add, remove] of [
+    [{ oauth2 }, { oauth2: null }],
+    [{ url }, { has_basic_auth: false }],
+  ]) {
+    await ok(workspace.patch(endpoint.path, add));
+    expect(refusal(await put('growing', 'authorization'))).toMatch(
+      `409 headers.Authorization: the endpoint ${endpoint.id}`,
+    );
+    await ok(workspace.patch(endpoint.path, remove));
+  }
+  await ok(put('growing', 'authorization'));
+  expect(refusal(await workspace.patch(endpoint.path, { url }))).toMatch(/^422 url: .*Authorization/);
+});

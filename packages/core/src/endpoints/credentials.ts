@@ -9,11 +9,14 @@ type Credentials = StoredOAuth2 & StoredTls;
 
 export const NO_CREDENTIALS: Credentials = { ...NO_OAUTH2, tls: null, clientKey: null };
 
+const hasAuthorization = (names: string[]): boolean => names.some((name) => name.toLowerCase() === 'authorization');
+const formatAuthorizes = (format: CompiledFormat, brand: string): boolean =>
+  hasAuthorization(format.headers.map((header) => headerName(header, brand)));
+
 function otherAuthorization(target: Target, format: CompiledFormat, brand: string): string | undefined {
-  const hasIt = (names: string[]): boolean => names.some((name) => name.toLowerCase() === 'authorization');
   if (target.basicAuth) return "the URL's user and password";
-  if (hasIt(target.headerNames)) return 'headers.Authorization';
-  return hasIt(format.headers.map((header) => headerName(header, brand))) ? "the endpoint's format" : undefined;
+  if (hasAuthorization(target.headerNames)) return 'headers.Authorization';
+  return formatAuthorizes(format, brand) ? "the endpoint's format" : undefined;
 }
 
 /** OAuth2 and TLS after a change. As a URL's password does, the client's secret and key stay with one origin. */
@@ -28,5 +31,10 @@ export function resolveCredentials(
   const oauth2 = resolveOAuth2(keyring, before.id, kept, fields.oauth2);
   const rival = oauth2.oauth2 && otherAuthorization(after.target, after.format, before.brand);
   if (rival) throw invalid('oauth2', `its token and ${rival} both need the Authorization header; drop one of the two`);
+  if (after.target.basicAuth && formatAuthorizes(after.format, before.brand))
+    throw invalid(
+      'url',
+      "its password and the endpoint's format both need the Authorization header; drop one of the two",
+    );
   return { ...oauth2, ...resolveTls(keyring, before.id, kept, fields.tls, clock.now()) };
 }

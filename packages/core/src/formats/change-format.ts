@@ -10,10 +10,13 @@ function checkIsOwn(name: string): void {
     throw new ApiError('FORMAT_BUILT_IN', `name: ${name} is built in, and stays as it is. Copy it to another name.`);
 }
 
-async function endpointThatUses(tx: Transaction, name: string): Promise<string | undefined> {
-  const endpoint = await findEndpointOfFormat(tx, name);
+async function endpointThatUses(tx: Transaction, name: string, authorizing = false): Promise<string | undefined> {
+  const endpoint = await findEndpointOfFormat(tx, name, authorizing);
   return endpoint && `the endpoint ${endpoint.id} of the workspace ${endpoint.workspaceId}`;
 }
+
+const setsAuthorization = ({ headers }: Pick<PutFormat, 'headers'>): boolean =>
+  Object.keys(headers).some((name) => name.toLowerCase() === 'authorization');
 
 /** Adds a format, or replaces it. `bodyText` is its template as it was written. */
 export function putFormat({ db }: Context, name: string, fields: PutFormat, bodyText: string): Promise<CompiledFormat> {
@@ -30,6 +33,14 @@ export function putFormat({ db }: Context, name: string, fields: PutFormat, body
       throw new ApiError(
         'FORMAT_IN_USE',
         `${changed}: cannot change while ${user} has this format. Add another format, and move the endpoints to it.`,
+      );
+    }
+    const rival =
+      before && !setsAuthorization(before) && setsAuthorization(fields) && (await endpointThatUses(tx, name, true));
+    if (rival) {
+      throw new ApiError(
+        'FORMAT_IN_USE',
+        `headers.Authorization: ${rival} needs this header for its OAuth2 token or its URL's password. Give it another format first.`,
       );
     }
     await upsertFormat(tx, { name, definition: toJson({ ...definition, body: new RawJson(format.body.text) }) });

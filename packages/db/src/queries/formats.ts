@@ -32,14 +32,17 @@ export async function deleteFormat(tx: Transaction, name: string): Promise<void>
   await tx.models((m) => m.format.delete({ where: { name } }));
 }
 
+/** With `authorizing`, only one that has OAuth2 or a password in its URL. */
 export async function findEndpointOfFormat(
   sql: Sql,
   name: string,
+  authorizing = false,
 ): Promise<{ id: string; workspaceId: string } | undefined> {
   const [row] = await sql.rows<{ id: string; workspaceId: string }>(
     `SELECT e.id, w.id AS workspace_id FROM endpoints e JOIN workspaces w ON w.key = e.workspace_key
-     WHERE e.format = $1 AND e.disabled_reason IS DISTINCT FROM 'deleted' AND ${WORKSPACE_IS_LIVE} LIMIT 1`,
-    [name],
+     WHERE e.format = $1 AND e.disabled_reason IS DISTINCT FROM 'deleted' AND ${WORKSPACE_IS_LIVE}
+       AND (NOT $2 OR e.oauth2 IS NOT NULL OR e.basic_auth IS NOT NULL) LIMIT 1`,
+    [name, authorizing],
   );
   return row;
 }
