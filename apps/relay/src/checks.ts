@@ -13,15 +13,26 @@ const MAKE_TABLE = 'Make the table with the SQL that `hookline relay --print-sql
 /** By SQLSTATE: the faults that waiting will not mend. */
 const FIXES: Record<string, string> = {
   '42P01': MAKE_TABLE,
-  '42703': MAKE_TABLE,
+  '3F000': MAKE_TABLE,
+  '42703': 'Add the column, as the SQL that `hookline relay --print-sql` prints has it.',
   '42501': 'Grant this user SELECT, UPDATE and DELETE on hookline_outbox.',
   '3D000': "Check the database's name.",
   '28000': 'Check the user.',
   '28P01': 'Check the user and the password.',
 };
 
+/** A table that was written anew for an application's migration tool may have that tool's own types. */
+async function checkTable(outbox: Outbox): Promise<void> {
+  const unfit = await outbox.unfitColumn();
+  if (unfit)
+    throw new SetupError(
+      `HOOKLINE_OUTBOX_URL: the column ${unfit.name} of hookline_outbox is ${unfit.found}. Make it ${unfit.expected}.`,
+    );
+  await outbox.check();
+}
+
 async function checkOutbox(outbox: Outbox): Promise<void> {
-  await outbox.check().catch((error: Error & { code?: string }) => {
+  await checkTable(outbox).catch((error: Error & { code?: string }) => {
     const fix = FIXES[error.code ?? ''];
     throw fix ? new SetupError(`HOOKLINE_OUTBOX_URL: ${errorMessage(error)}. ${fix}`) : error;
   });

@@ -136,6 +136,22 @@ export class Outbox {
     await this.markRefused([]);
   }
 
+  /** The first column whose type would let rows be read, but not in order, or not be deleted or marked. */
+  async unfitColumn(): Promise<{ name: string; found: string; expected: string } | undefined> {
+    const { rows } = await this.#pool.query<{ name: string; found: string; expected: string }>(
+      `SELECT name, format_type(atttypid, atttypmod) AS found, expected
+       FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid, LATERAL (VALUES
+         ('id', 'bigint GENERATED ALWAYS AS IDENTITY', typcategory = 'N'),
+         ('workspace_id', 'text', typcategory = 'S'),
+         ('default_key', 'uuid', 'uuid'::regtype IN (atttypid, typbasetype)),
+         ('error', 'text', typcategory = 'S' AND atttypmod = -1)
+       ) AS wanted (name, expected, fits)
+       WHERE attrelid = $1::regclass AND attname = name AND NOT fits ORDER BY attnum LIMIT 1`,
+      [this.#table],
+    );
+    return rows[0];
+  }
+
   /** Whether row-level security may hide rows from this user, which no statement would report. */
   async hidesRows(): Promise<boolean> {
     const { rowCount } = await this.#pool.query(

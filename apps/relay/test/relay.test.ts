@@ -5,8 +5,9 @@ import { onCleanUp } from '../../../test/support/clean-up.ts';
 import { createOutbox, publishedData } from '../../../test/support/outbox.ts';
 import { runHookline } from '../../../test/support/process.ts';
 import { listenOnLoopback } from '../../../test/support/receiver.ts';
-import { ADMIN_KEY, createDatabase, startSystem } from '../../../test/support/system.ts';
+import { ADMIN_KEY, connectSql, createDatabase, startSystem } from '../../../test/support/system.ts';
 import { until } from '../../../test/support/until.ts';
+import { TABLE_SQL } from '../src/table.ts';
 
 const [system, outbox] = await Promise.all([startSystem({}, ['api']), createOutbox()]);
 const settings = { HOOKLINE_URL: system.url, HOOKLINE_OUTBOX_URL: outbox.url, HOOKLINE_METRICS_PORT: '0' };
@@ -175,4 +176,32 @@ test('a wrong setting stops it with the fix', async () => {
   expect(await run({ HOOKLINE_OUTBOX_URL: '' })).toEqual(stopped(/^HOOKLINE_OUTBOX_URL is not set/));
   expect(await run({ HOOKLINE_OUTBOX_URL: await createDatabase() })).toEqual(stopped(/--print-sql/));
   expect(await run({ HOOKLINE_KEY: 'wrong' })).toEqual(stopped(/refuses the key/));
+});
+
+test.each([
+  ['DROP id, ADD id uuid DEFAULT gen_random_uuid()', /column id .* is uuid. Make it bigint/],
+  ['DROP workspace_id, ADD workspace_id bigint', /column workspace_id .* is bigint. Make it text/],
+  ['ALTER default_key TYPE text', /column default_key .* is text. Make it uuid/],
+  ['ALTER error TYPE varchar(255)', /column error .* is character varying\(255\). Make it text/],
+  ['DROP resource_id', /"resource_id" does not exist. Add the column/],
+])('a table changed by %s stops it with the fix', async (change, message) => {
+  const url = await createDatabase('template0');
+  await connectSql(url)(`${TABLE_SQL} ALTER TABLE hookline_outbox ${change}`);
+  const env = { ...settings, HOOKLINE_KEY: ADMIN_KEY, HOOKLINE_OUTBOX_URL: url };
+  expect(await runHookline(['relay'], { env })).toEqual({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringMatching(message),
+  });
+});
+
+test('a table with other types that fit is relayed', async () => {
+  const [workspace, second] = [await system.workspace(), await createOutbox()];
+  await second.sql(`ALTER TABLE hookline_outbox ALTER id TYPE int, ALTER workspace_id TYPE varchar(255),
+    ALTER data TYPE json USING data::json, ALTER error TYPE varchar, ADD created_at timestamptz`);
+  await second.insertMany(workspace.id, 1);
+  const other = await system.run('relay', { ...settings, HOOKLINE_OUTBOX_URL: second.url });
+  await second.drained();
+  await other.stop();
+  expect(await publishedData(system, workspace.id)).toEqual(['{"n" : 1}']);
 });
