@@ -36,6 +36,8 @@ test.each([
     { signed: '{{id}}{{type}}{{body}}', headers: { S: '({{type}}:{{id}}){{signature}}' } },
   ],
   ['a missing value', { signed: '{{data.no}}{{body}}', headers: { S: '{{signature}}', N: '{{data.no}}' } }],
+  ['a missing value at the end', { signed: '{{data.no}}{{body}}', headers: { S: '{{signature}} {{data.no}}' } }],
+  ['a missing value at the start', { signed: '{{data.no}}{{body}}', headers: { S: '{{data.no}} {{signature}}' } }],
   ['a time in another form', { signed: '{{timestamp}}{{body}}', headers: { S: '{{timestamp_iso}} {{signature}}' } }],
   ['a part of the payload', { signed: '{{data.order.id}}{{data.total}}{{body}}' }],
   ['values in the envelope', { signed: '{{id}}{{created}}{{body}}', body: { e: ['{{id}}', '{{created_at}}'] } }],

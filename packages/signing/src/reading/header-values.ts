@@ -61,6 +61,15 @@ function patternOf(parts: Parts, separator: string | null): RegExp {
   return new RegExp(`^${pieces.join('')}$`);
 }
 
+/** HTTP drops the space that an empty value leaves at either end of a header. */
+function matchOf(pattern: RegExp, text: string): string[] | undefined {
+  for (const written of [text, `${text} `, ` ${text}`, ` ${text} `]) {
+    const match = pattern.exec(written);
+    if (match) return match.slice(1);
+  }
+  return undefined;
+}
+
 export function readHeader({ definition }: CompiledFormat, { value: parts }: FormatHeader, text: string): HeaderValues {
   const separator = definition.signature_separator;
   const names = namesOf(parts);
@@ -71,7 +80,7 @@ export function readHeader({ definition }: CompiledFormat, { value: parts }: For
       items.flatMap((item) => (item.startsWith(label) ? item.slice(label.length) : []));
     return new Map([...labels].map(([label, name]) => [name, after(label)]));
   }
-  const found = parts.length === 1 && names.length === 1 ? [text] : patternOf(parts, separator).exec(text)?.slice(1);
+  const found = parts.length === 1 && names.length === 1 ? [text] : matchOf(patternOf(parts, separator), text);
   return new Map(
     found?.map((value, at) => {
       const name = names[at] as string;
