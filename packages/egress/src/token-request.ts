@@ -1,5 +1,5 @@
 import type { OAuth2Settings } from '@hookline/contract';
-import type { Post, Sender } from './sender.ts';
+import type { Post, Sender, SendResult } from './sender.ts';
 
 export interface OAuth2Client extends OAuth2Settings {
   client_secret: string;
@@ -48,6 +48,16 @@ function readFields(body: Buffer | null): Record<string, unknown> {
   }
 }
 
+function explain(status: number, errorCode: unknown, { body, error, exchange }: SendResult): string {
+  if (status >= 300 && status < 400) return `It answered ${status}. Redirects are not followed.`;
+  // Some servers refuse with a 200, and some with a 401 that has no code.
+  const advice = ADVICE.get(errorCode) ?? (status === 401 ? ADVICE.get('invalid_client') : undefined);
+  if (error || advice) return `It answered ${status}.${advice ?? ''}`;
+  if (exchange?.truncated && (body?.length ?? 0) < MAX_ANSWER_BYTES)
+    return 'Its answer broke off, or did not end in time.';
+  return 'Its answer was not JSON of up to 64 KiB with a usable access_token. Check token_url.';
+}
+
 /** The client-credentials grant. It goes the way that `delivery` goes: same guard, proxy and TLS identity. */
 export async function requestToken(sender: Sender, client: OAuth2Client, delivery: Post): Promise<TokenAnswer> {
   const { workspaceKey, identity, timeoutMs } = delivery;
@@ -61,15 +71,12 @@ export async function requestToken(sender: Sender, client: OAuth2Client, deliver
     headers: { ...headers, ...Object.fromEntries(userAgent) },
     body,
     neededBytes: MAX_ANSWER_BYTES,
+    wantsExchange: true,
   });
   if (answer.status === null) return { failure: answer.error?.message ?? '' };
   const { access_token: token, expires_in: expiresIn, error } = readFields(answer.body);
-  if (answer.error) {
-    const advice = answer.status < 400 ? ' Redirects are not followed.' : (ADVICE.get(error) ?? '');
-    return { failure: `It answered ${answer.status}.${advice}` };
-  }
-  if (typeof token !== 'string' || !TOKEN.test(token))
-    return { failure: 'Its answer was not JSON of up to 64 KiB with a usable access_token. Check token_url.' };
+  if (answer.error || typeof token !== 'string' || !TOKEN.test(token))
+    return { failure: explain(answer.status, error, answer) };
   // Some servers send the number as text.
   const seconds = Number.parseFloat(String(expiresIn));
   return { token, lifetimeSeconds: Number.isFinite(seconds) ? seconds : DEFAULT_LIFETIME_SECONDS };
