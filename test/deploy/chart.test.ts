@@ -38,10 +38,19 @@ test.each([
   [{ relay: { enabled: 'false' } }, '/relay/enabled'],
   [{ image: { repository: 'hookline', tag: 1.1 } }, '/image/tag'],
   [{ image: { repository: 'hookline', pullSecrets: ['registry'] } }, '/image/pullSecrets'],
+  [{ image: { repository: 'registry:5000/hookline:0.2.0' } }, 'Set image.tag'],
+  [{ image: { repository: 'hookline@sha256:0a1b' } }, 'Set image.tag'],
+  [{ image: { repository: 'hookline', tag: 'sha256:0a1b' } }, '/image/tag'],
   [{ settings: { PORT: 9000 } }, 'Set api.port'],
   [{ metricsPort: 8080 }, 'must differ'],
 ])('%j is refused', (values, cause) => {
   expect(() => render(values)).toThrow(cause);
+});
+
+test("an image may have a registry's port and a digest", () => {
+  const objects = render({ image: { repository: 'registry:5000/hookline', tag: 'v1@sha256:0a1b' } });
+  const [{ image }] = find(objects, 'Job', 'hooks-migrate').spec.template.spec.containers;
+  expect(image).toBe('registry:5000/hookline:v1@sha256:0a1b');
 });
 
 test('text stays text, a setting stands once, and the migration has resources', () => {

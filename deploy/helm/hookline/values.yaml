@@ -1,7 +1,7 @@
 image:
-  # Required. Build the repository's Dockerfile, and push the image where your cluster can pull it.
+  # Required. Build the repository's Dockerfile, and push the image where your cluster can pull it. Leave out the tag.
   repository: ''
-  # The chart's appVersion by default. Put a tag in quotes if it looks like a number.
+  # The chart's appVersion by default. Put a tag in quotes if it looks like a number. To pin a digest: 0.2.0@sha256:….
   tag: ''
   # Such as [{ name: my-registry }].
   pullSecrets: []

@@ -22,6 +22,9 @@ app.kubernetes.io/component: {{ .service }}
 {{- if eq (int $values.api.port) (int $values.metricsPort) }}
 {{- fail "api.port and metricsPort must differ." }}
 {{- end }}
+{{- if regexMatch ":[^/]*$" ($values.image.repository | default "") }}
+{{- fail "image.repository takes no tag or digest. Set image.tag, to 0.2.0 or 0.2.0@sha256:… for example." }}
+{{- end }}
 {{- $own := dict "PORT" $values.api.port "HOOKLINE_METRICS_PORT" $values.metricsPort }}
 {{- if eq .service "relay" }}
 {{- $own = set $own "HOOKLINE_URL" (printf "http://%s-api:%d" .root.Release.Name (int $values.api.port)) }}
