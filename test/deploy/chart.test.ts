@@ -53,6 +53,15 @@ test("an image may have a registry's port and a digest", () => {
   expect(image).toBe('registry:5000/hookline:v1@sha256:0a1b');
 });
 
+test("every pod, the migration's too, can mount an authority's certificate", () => {
+  const volumes = [{ name: 'authority', configMap: { name: 'authority' } }];
+  const volumeMounts = [{ name: 'authority', mountPath: '/etc/authority' }];
+  const pods = render({ volumes, volumeMounts, relay: { enabled: true } }).flatMap(
+    (each) => each?.spec.template?.spec ?? [],
+  );
+  expect(pods).toMatchObject(Array.from({ length: 5 }, () => ({ volumes, containers: [{ volumeMounts }] })));
+});
+
 test('text stays text, a setting stands once, and the migration has resources', () => {
   const settings = { MAIL_FROM: '"$(PORT)" <a@example.com>', HOOKLINE_URL: 'https://example.com' };
   const objects = render({ existingSecret: '123', relay: { enabled: true }, settings });

@@ -52,5 +52,9 @@ relay:
   # A Secret with HOOKLINE_OUTBOX_URL, and with HOOKLINE_KEY, a key that may publish.
   existingSecret: hookline-relay
 
+# For every pod, the migration's too. Use them for a file such as the certificate of a private authority.
+volumes: []
+volumeMounts: []
+
 nodeSelector: {}
 tolerations: []

@@ -36,11 +36,13 @@ securityContext: { runAsNonRoot: true, runAsUser: 1000, seccompProfile: { type: 
 imagePullSecrets: {{ toJson $values.image.pullSecrets }}
 nodeSelector: {{ toJson $values.nodeSelector }}
 tolerations: {{ toJson $values.tolerations }}
+volumes: {{ toJson $values.volumes }}
 containers:
   - name: {{ .service }}
     image: {{ required "Set image.repository to the image that you have built." $values.image.repository }}:{{ $values.image.tag | default .root.Chart.AppVersion }}
     args: [{{ .service }}]
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: [ALL] } }
+    volumeMounts: {{ toJson $values.volumeMounts }}
     envFrom:
       - secretRef:
           name: {{ eq .service "relay" | ternary $values.relay.existingSecret $values.existingSecret | quote }}
