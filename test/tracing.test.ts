@@ -118,6 +118,17 @@ test("OpenTelemetry's switches turn tracing off, and a collector that refuses is
   expect(own.posts).toEqual([]);
 });
 
+test.each([
+  ['OTEL_EXPORTER_OTLP_HEADERS', 'Authorization: Basic private-token=='],
+  ['OTEL_BSP_MAX_EXPORT_BATCH_SIZE', '0'],
+])('%s=%s gets a warning that names it, logs no token and holds up no shutdown', async (name, value) => {
+  const api = await system.run('api', { [name]: value });
+  expect(api.output()).toContain(`Nothing is traced. ${name}`);
+  await publishAt(api);
+  expect(await api.stop()).toBe(0);
+  expect(api.output()).not.toContain('private-token');
+});
+
 async function publishAt({ url }) {
   const { key } = await system.workspace();
   const request = { method: 'POST', headers: { authorization: `Bearer ${key}` }, body: '{"type":"t","data":1}' };

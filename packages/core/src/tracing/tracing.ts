@@ -1,3 +1,4 @@
+import { validateHeaderName } from 'node:http';
 import { ApiError, type Receipt } from '@hookline/contract';
 import type { DueDelivery } from '@hookline/db';
 import { throttledWarning, within, type Logger, type Settings } from '@hookline/runtime';
@@ -13,7 +14,13 @@ import {
   type Span,
   type Tracer,
 } from '@opentelemetry/api';
-import { setGlobalErrorHandler, W3CTraceContextPropagator } from '@opentelemetry/core';
+import {
+  getNumberFromEnv,
+  getStringFromEnv,
+  parseKeyPairsIntoRecord,
+  setGlobalErrorHandler,
+  W3CTraceContextPropagator,
+} from '@opentelemetry/core';
 import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto';
 import { detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
@@ -105,6 +112,22 @@ export class Tracing {
   }
 }
 
+/** What is wrong with the variables that the SDK reads by itself, where it would do harm with them. */
+function faultOfSdkVariables(): string | undefined {
+  for (const variable of ['OTEL_EXPORTER_OTLP_HEADERS', 'OTEL_EXPORTER_OTLP_TRACES_HEADERS']) {
+    try {
+      for (const name of Object.keys(parseKeyPairsIntoRecord(getStringFromEnv(variable)))) validateHeaderName(name);
+    } catch {
+      // In `Authorization: Basic abc==` the token is part of the name, which the error of each export would put in the log.
+      return `${variable} must be written as name=value,name=value.`;
+    }
+  }
+  // The SDK would send empty batches without end, and its shutdown would never return.
+  if ((getNumberFromEnv('OTEL_BSP_MAX_EXPORT_BATCH_SIZE') ?? 1) < 1)
+    return 'OTEL_BSP_MAX_EXPORT_BATCH_SIZE must be 1 or more.';
+  return undefined;
+}
+
 /**
  * The SDK reads its other variables, such as `OTEL_TRACES_SAMPLER`, by itself. They are often set for a whole machine
  * and meant for other programs, so ones that Hookline cannot follow get a warning and do not stop it.
@@ -116,6 +139,11 @@ export function startTracing(settings: Settings, logger: Logger): Tracing | unde
     logger.warn(
       'Nothing is traced. OTEL_EXPORTER_OTLP_ENDPOINT must be a URL such as http://collector:4318, and OTEL_EXPORTER_OTLP_PROTOCOL must be http/json or http/protobuf.',
     );
+    return undefined;
+  }
+  const fault = faultOfSdkVariables();
+  if (fault) {
+    logger.warn(`Nothing is traced. ${fault}`);
     return undefined;
   }
   setGlobalErrorHandler(throttledWarning(logger, 'spans were lost; check OTEL_EXPORTER_OTLP_ENDPOINT'));
