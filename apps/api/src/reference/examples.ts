@@ -2,7 +2,7 @@ import type { RouteName } from '@hookline/contract';
 
 const EVENT = { type: 'invoice.paid', resource_id: 'inv_42', data: { number: 'INV-42', amount: '49.00' } };
 
-/** A request for each route that takes fields. A test holds each to its route's schema. */
+/** A request for each route that takes fields. A reader may try one after another, so none may spoil the next. */
 export const EXAMPLE_BODIES: Partial<Record<RouteName, object>> = {
   createWorkspace: { id: 'cus_17', name: 'Example Shop', contact_email: 'ops@example.com' },
   updateWorkspace: { policy: { retry_schedule: [60, 600, 3600] } },
@@ -14,14 +14,14 @@ export const EXAMPLE_BODIES: Partial<Record<RouteName, object>> = {
   },
   putFormat: { body: '{{data}}', signed: '{{body}}', headers: { 'X-Hub-Signature-256': 'sha256={{signature}}' } },
   publish: { ...EVENT, idempotency_key: 'inv_42:paid' },
-  publishBatch: { events: [{ ...EVENT, idempotency_key: 'inv_42:paid' }] },
+  publishBatch: { events: [{ ...EVENT, type: 'invoice.sent', idempotency_key: 'inv_42:sent' }] },
   createEndpoint: {
     url: 'https://example.com/webhooks',
     events: ['invoice.*'],
     filter: { 'data.amount': { $gte: 10 } },
   },
   compareEndpoint: { url: 'https://example.com/webhooks', events: ['invoice.*'] },
-  updateEndpoint: { status: 'disabled' },
+  updateEndpoint: { events: ['invoice.*', 'refund.*'] },
   rotateSecret: { overlap_seconds: 3600 },
   previewBody: { type: EVENT.type, data: EVENT.data },
   recover: { since: '2026-12-01T00:00:00Z' },

@@ -10,7 +10,7 @@ alias of \`/api/v1/webhook-endpoints\`, with the status of a delivery in capital
 
 \`\`\`sh
 curl "$HOOKLINE_URL/api/v1/events" -H "Authorization: Bearer $HOOKLINE_KEY" \\
-  -H 'Workspace-Id: cus_17' -H 'Idempotency-Key: inv_42:paid' \\
+  -H 'Workspace-Id: cus_17' -H 'Idempotency-Key: inv_41:paid' \\
   -d '{"type": "invoice.paid", "data": {"amount": "49.00"}}'
 \`\`\`
 
