@@ -26,6 +26,19 @@ const CATALOGUE = {
     schema: { $ref: '#/$defs/folder', $defs: { folder: { properties: { parent: { $ref: '#/$defs/folder' } } } } },
   },
   'pair.made': { schema: { $schema: 'http://json-schema.org/draft-07/schema#', items: [{ type: 'string' }] } },
+  'payment.made': {
+    schema: {
+      oneOf: [{ $ref: '#/$defs/card' }],
+      discriminator: { propertyName: 'kind', mapping: { card: '#/$defs/card' } },
+      $defs: { card: { type: 'object', properties: { kind: { const: 'card' } } } },
+    },
+  },
+  'anything.goes': {
+    schema: {
+      type: 'object',
+      properties: { a: true, b: false, c: { type: 'array', items: false }, d: { allOf: [true], oneOf: [true, false] } },
+    },
+  },
   'nothing.known': {},
 };
 

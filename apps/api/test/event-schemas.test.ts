@@ -9,6 +9,8 @@ test.each([
   ['$defs', { properties: { a: { $ref: '#/$defs/n' } }, $defs: { n: integer } }, { a: 1 }, { a: 'x' }],
   ['itself', { type: 'array', items: { $ref: '#' } }, [[[]]], [[1]]],
   ['an escaped name', { $ref: '#/$defs/a~1b%20c', $defs: { 'a/b c': integer } }, 1, 'x'],
+  ['a lone % in a $ref', { ...string, contentSchema: { $ref: '#/$defs/50%' }, $defs: { '50%': integer } }, 'x', 1],
+  ['true and false in a list', { prefixItems: [true, { anyOf: [false, integer] }] }, ['x', 1], ['x', 'x']],
   ['an anchor', { $id: 'urn:shop:order', $ref: '#n', $defs: { x: { $anchor: 'n', ...integer } } }, 1, 'x'],
   [
     'an inner $id',

@@ -1,6 +1,7 @@
 // A catalogue's schema is a document of its own, in any of three dialects, and its `$ref`s point into it. OpenAPI 3.1 has
 // one dialect, and its tools read each `$ref` from the top of openapi.json whatever `$id` says. So whatever a schema
 // refers to becomes a component, and the keywords of the older dialects are put as 2020-12 has them.
+import { unescape } from 'node:querystring';
 
 export type Node = Record<string, unknown>;
 
@@ -54,16 +55,22 @@ function targetFinder(root: Node): (from: Node, reference: string) => unknown {
 
   return (from, reference) => {
     const [address = '', pointer] = absolute(reference, bases.get(from) ?? bases.get(root) ?? DEFAULT_BASE).split('#/');
-    const steps = pointer
-      ?.split('/')
-      .map((step) => decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~'));
+    // `decodeURIComponent` would throw at a lone `%`, which Ajv lets pass in a part that it does not compile.
+    const steps = pointer?.split('/').map((step) => unescape(step).replaceAll('~1', '/').replaceAll('~0', '~'));
     return (steps ?? []).reduce<unknown>((node, step) => (Object(node) as Node)[step], named.get(address));
   };
 }
 
+/** OpenAPI's tools refuse `true` and `false` in a list of schemas. */
+const asNode = (schema: unknown): unknown => (schema === true ? {} : schema === false ? { not: {} } : schema);
+
 function inOneDialect(node: Node): Node {
   const result = Object.fromEntries(Object.entries(node).filter(([keyword]) => !LEFT_OUT.has(keyword)));
   if (Array.isArray(node.items)) Object.assign(result, { prefixItems: node.items, items: node.additionalItems });
+  for (const keyword of ['allOf', 'anyOf', 'oneOf', 'prefixItems']) {
+    const list = result[keyword];
+    if (Array.isArray(list)) result[keyword] = list.map(asNode);
+  }
   for (const [name, needs] of Object.entries(isNode(node.dependencies) ? node.dependencies : {})) {
     const keyword = Array.isArray(needs) ? 'dependentRequired' : 'dependentSchemas';
     result[keyword] = { ...(result[keyword] as Node), [name]: needs };
@@ -74,7 +81,7 @@ function inOneDialect(node: Node): Node {
 /** Gives the schema of an event type as openapi.json can hold it, and adds what it refers to to `components`. */
 export function embedSchema(typeName: string, text: string, components: Record<string, object>): unknown {
   const root: unknown = JSON.parse(text);
-  if (!isNode(root)) return root ? {} : { not: {} };
+  if (!isNode(root)) return asNode(root);
   const find = targetFinder(root);
   const names = new Map<Node, string>();
 
@@ -91,8 +98,21 @@ export function embedSchema(typeName: string, text: string, components: Record<s
     return name;
   }
 
+  /** A discriminator's `mapping`, as Pydantic writes one, holds references without a `$ref`. */
+  function convertMapping(from: Node, mapping: Node): Node {
+    return Object.fromEntries(
+      Object.entries(mapping).flatMap(([value, reference]) => {
+        const target = find(from, String(reference));
+        return isNode(target) ? [[value, `#/components/schemas/${componentFor(target, String(reference))}`]] : [];
+      }),
+    );
+  }
+
   function convert(node: Node): Node {
     const result = inOneDialect(mapSchemas({ ...node, $defs: undefined, definitions: undefined }, convert));
+    const { discriminator } = node;
+    if (isNode(discriminator) && isNode(discriminator.mapping))
+      result.discriminator = { ...discriminator, mapping: convertMapping(node, discriminator.mapping) };
     const reference = REFERS.map((keyword) => node[keyword]).find((value) => typeof value === 'string');
     if (reference === undefined) return result;
     const target = find(node, reference);
