@@ -11,6 +11,12 @@ const HISTORY_LOCK = 1;
 export const CHORE_LOCK = 2;
 
 /**
+ * Work on the history changes pages by the gigabyte. Left in the kernel's cache, they would all go to the disk at the end
+ * of a checkpoint, and every publish's commit would wait behind them.
+ */
+const WRITE_AS_WE_GO = `set_config('backend_flush_after', '256kB', true)`;
+
+/**
  * Held by all that reads a workspace's past deliveries in order to add to them or remove them: redeliver, recover,
  * reconcile, cancel, erase and purge. Publishing and sending never take it.
  */
@@ -21,7 +27,7 @@ export async function withHistoryLock<Result>(
 ): Promise<Result> {
   const { lockOffset } = await db.installation();
   return db.transaction(async (tx) => {
-    await tx.rows('SELECT pg_advisory_xact_lock($1, $2)', [lockOffset + HISTORY_LOCK, workspaceKey]);
+    await tx.rows(`SELECT pg_advisory_xact_lock($1, $2), ${WRITE_AS_WE_GO}`, [lockOffset + HISTORY_LOCK, workspaceKey]);
     return work(tx);
   });
 }
