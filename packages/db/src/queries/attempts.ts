@@ -34,6 +34,7 @@ export interface HealthChange extends StoredError {
   lastFailureAt: Date | null;
 }
 
+// `locked` is read as an array and a map. Postgres expects few rows, and would join it by comparing each with each.
 const RECORD_ATTEMPTS = `
   WITH locked AS MATERIALIZED (
     SELECT id, ordering_key FROM deliveries WHERE id = ANY($4) ORDER BY id FOR NO KEY UPDATE
@@ -49,11 +50,10 @@ const RECORD_ATTEMPTS = `
                 $25::text[], $26::text[], $27::text[])
       AS a(start, length, id, number, host, started_at, duration_ms, response_status, error_code, error_message,
            status, next_attempt_at, completed_at, reconcile_at, report, workspace_id, url, headers)
-    JOIN locked USING (id)
-    WHERE d.id = a.id AND d.id = ANY($4)
+    WHERE d.id = a.id AND d.id = ANY(ARRAY(SELECT id FROM locked))
       AND CASE WHEN a.status = 'delivered' THEN d.status <> 'delivered'
                ELSE d.status = 'pending' AND d.attempt_count = a.number - 1 END
-    RETURNING a.*, d.attempt_count, d.endpoint_id, d.data_bytes, locked.ordering_key
+    RETURNING a.*, d.attempt_count, d.endpoint_id, d.data_bytes
   ), logged AS (
     INSERT INTO attempts (delivery_id, number, host, started_at, duration_ms, response_status, response_body,
                           error_code, error_message, url, headers)
@@ -83,7 +83,8 @@ const RECORD_ATTEMPTS = `
       ORDER BY endpoint_id FOR NO KEY UPDATE
     ))
   )
-  SELECT id, ordering_key FROM changed`;
+  SELECT id, (SELECT jsonb_object_agg(id, ordering_key) FROM locked WHERE ordering_key IS NOT NULL) ->> id AS ordering_key
+  FROM changed`;
 
 export interface RecordedAttempt {
   id: string;
