@@ -71,8 +71,8 @@ const MAX_WAIT_MS = 4000;
 const MAX_REST_MS = 150;
 /**
  * A large page takes the event loop for some milliseconds. Many at once would make every turn of the loop long, and a
- * publish needs a dozen turns. So they are loaded one at a time, for each workspace in turn. After each comes a rest
- * of twice its time, in which it is printed and other requests go on.
+ * publish needs a dozen turns. So they are loaded one at a time, for each workspace in turn. One that waits behind
+ * another starts after a rest of twice that one's time, in which it is printed and other requests go on.
  */
 const largePages = new FairLimiter({ total: 1, perOwner: 1 });
 
@@ -82,7 +82,10 @@ async function loadPage<Row>(sql: Sql, scan: Scan<Row>, ids: string[], bytes: nu
   const release = await largePages.acquire(sql.owner ?? '', 1, MAX_WAIT_MS);
   if (!release) throw new DatabaseUnavailableError('Too many large pages are waiting.');
   const start = performance.now();
-  return scan.load(ids).finally(() => setTimeout(release, Math.min(2 * (performance.now() - start), MAX_REST_MS)));
+  return scan.load(ids).finally(() => {
+    if (largePages.allWaiting === 0) release();
+    else setTimeout(release, Math.min(2 * (performance.now() - start), MAX_REST_MS));
+  });
 }
 
 export async function scanPage<Row>(sql: Sql, scan: Scan<Row>): Promise<RowPage<Row>> {
