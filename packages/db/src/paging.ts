@@ -89,10 +89,12 @@ async function loadPage<Row>(sql: Sql, scan: Scan<Row>, ids: string[], bytes: nu
 }
 
 export async function scanPage<Row>(sql: Sql, scan: Scan<Row>): Promise<RowPage<Row>> {
+  // Sorted by `nth`, Postgres would sort again, and so work out `matches` for every candidate before it took the first.
   const found = await sql.rows<{ id: string; position: string; bytes: number; matches: boolean; nth: number }>(
     `SELECT id, position::text, bytes, matches, nth FROM (
        SELECT *, row_number() OVER (ORDER BY position ${scan.direction}) AS nth FROM (${scan.candidates}) candidates
-     ) numbered WHERE nth = ${scan.window} OR (matches AND nth < ${scan.window}) ORDER BY nth LIMIT ${scan.limit + 1}`,
+     ) numbered WHERE nth = ${scan.window} OR (matches AND nth < ${scan.window})
+     ORDER BY numbered.position ${scan.direction} LIMIT ${scan.limit + 1}`,
     scan.values,
   );
   const ids: string[] = [];
