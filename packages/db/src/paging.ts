@@ -31,8 +31,11 @@ export interface IndexWalk {
   within?: Record<string, string>;
   /** Its other columns, with the values after which the walk starts. Of several, the first keeps its value. */
   from: Record<string, string>;
+  /** The walk starts at those values, and not after them. */
+  inclusive?: boolean;
   direction: Direction;
-  rows: number;
+  /** A number, or the SQL of one. */
+  rows: number | string;
 }
 
 /**
@@ -40,15 +43,19 @@ export interface IndexWalk {
  * id`, Postgres may walk the primary key and hope for early matches, which on skewed data reads the whole table. A
  * comparison of rows, sorted by all its columns, leaves it one index that has the order. The subqueries hide the
  * values, so that statistics which are skewed or stale cannot make a sort of all matches look cheap.
+ *
+ * The column that keeps its value gets both bounds, though the comparison implies one. For any other index that starts
+ * with that column, Postgres derives that bound itself and takes the pair for a narrow range. That index would look
+ * twenty times cheaper than the right one, and all that the column matches would be read and sorted.
  */
-export function walkIndex({ within = {}, from, direction, rows }: IndexWalk): string {
-  const [onward, upTo] = direction === 'ASC' ? ['>', '<='] : ['<', '>='];
+export function walkIndex({ within = {}, from, inclusive, direction, rows }: IndexWalk): string {
+  const onward = `${direction === 'ASC' ? '>' : '<'}${inclusive ? '=' : ''}`;
   const names = Object.keys(from);
   const starts = Object.values(from).map((value) => `(SELECT ${value})`);
   const conditions = [
     ...Object.entries(within).map(([name, value]) => `${name} = (SELECT ${value})`),
     `(${names.join()}) ${onward} (${starts.join()})`,
-    ...(names.length > 1 ? [`${names[0]} ${upTo} ${starts[0]}`] : []),
+    ...(names.length > 1 ? [`${names[0]} BETWEEN ${starts[0]} AND ${starts[0]}`] : []),
   ];
   const order = names.map((name) => `${name} ${direction}`).join();
   return `${conditions.join(' AND ')} ORDER BY ${order} LIMIT (SELECT ${rows})`;

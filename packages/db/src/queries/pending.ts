@@ -1,5 +1,6 @@
 import type { DeliveryError } from '@hookline/contract';
 import type { Sql, Transaction } from '../database.ts';
+import { walkIndex } from '../paging.ts';
 import { columns } from '../parameters.ts';
 import { PARKED_AFTER } from '../states.ts';
 import { IS_STOPPED, isFrozen, isWhollyFrozen } from './stopped.ts';
@@ -63,12 +64,10 @@ const ORDERED_PAGE = 250;
 /** How many frozen deliveries one read passes over, on its way to one that may go. */
 export const MOST_PASSED_OVER = 5000;
 
-/** The endpoint is written as a range, so that Postgres cannot choose to walk all endpoints' pending deliveries instead. */
-function backlogFrom(position: string, limit: string | number): string {
+function backlogFrom(position: string, rows: string | number): string {
+  const from = { endpoint_id: 'w.endpoint_id', next_attempt_at: `${position}.next_attempt_at`, id: `${position}.id` };
   return `SELECT * FROM deliveries
-          WHERE (endpoint_id, next_attempt_at, id) >= (w.endpoint_id, ${position}.next_attempt_at, ${position}.id)
-            AND endpoint_id <= w.endpoint_id AND next_attempt_at IS NOT NULL
-          ORDER BY endpoint_id, next_attempt_at, id LIMIT ${limit}`;
+          WHERE next_attempt_at IS NOT NULL AND ${walkIndex({ from, inclusive: true, direction: 'ASC', rows })}`;
 }
 
 /**
