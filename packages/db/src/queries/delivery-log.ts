@@ -61,6 +61,8 @@ const OWN_EVENT = { event: 'd.event_id', endpoint: 'd.endpoint_id' };
 /** Of delivery `d`: its event has reached its endpoint, by this delivery or another. */
 const ARRIVED = `(d.status = 'delivered' OR d.reached OR ${hasDelivery(OWN_EVENT, 'delivered')})`;
 const ALL_FAILED = `NOT ${ARRIVED} AND NOT ${hasDelivery(OWN_EVENT, 'pending')}`;
+/** That test searches an index twice for each row, so a page looks at fewer rows than for other filters. */
+const ALL_FAILED_WINDOW = FILTER_WINDOW / 4;
 
 const WAITING_FOR = `CASE WHEN status = 'pending' THEN (
   SELECT CASE WHEN e.disabled_reason = 'manual' THEN 'pause' WHEN ${isFrozen('d')} THEN 'freeze'
@@ -99,7 +101,7 @@ export function listDeliveries(sql: Sql, endpointId: string, filter: LogFilter):
   const { status, eventType, eventId, allFailed = false, since, until, after, limit } = filter;
   const [before] = [after ?? AFTER_EVERY_ID, until ? idFloor('dlv', until) : AFTER_EVERY_ID].sort();
   const statuses = DELIVERY_STATUSES.filter((each) => each === (status ?? each) && (!allFailed || each === 'failed'));
-  const window = eventType === undefined && !allFailed ? limit + 1 : FILTER_WINDOW;
+  const window = allFailed ? ALL_FAILED_WINDOW : eventType === undefined ? limit + 1 : FILTER_WINDOW;
   const within = { endpoint_id: '$1::text' };
   const walk = walkIndex({ within, from: { status: 'wanted.name', id: '$3::text' }, direction: 'DESC', rows: window });
   const source =
