@@ -46,7 +46,7 @@ export interface IndexWalk {
  *
  * The column that keeps its value gets both bounds, though the comparison implies one. For any other index that starts
  * with that column, Postgres derives that bound itself and takes the pair for a narrow range. That index would look
- * twenty times cheaper than the right one, and all that the column matches would be read and sorted.
+ * far cheaper than the right one, and all that the column matches would be read and sorted.
  */
 export function walkIndex({ within = {}, from, inclusive, direction, rows }: IndexWalk): string {
   const onward = `${direction === 'ASC' ? '>' : '<'}${inclusive ? '=' : ''}`;

@@ -61,7 +61,7 @@ const OWN_EVENT = { event: 'd.event_id', endpoint: 'd.endpoint_id' };
 /** Of delivery `d`: its event has reached its endpoint, by this delivery or another. */
 const ARRIVED = `(d.status = 'delivered' OR d.reached OR ${hasDelivery(OWN_EVENT, 'delivered')})`;
 const ALL_FAILED = `NOT ${ARRIVED} AND NOT ${hasDelivery(OWN_EVENT, 'pending')}`;
-/** That test searches an index twice for each row, so a page looks at fewer rows than for other filters. */
+/** `ALL_FAILED` searches an index twice for each row, so a page looks at fewer rows than for other filters. */
 const ALL_FAILED_WINDOW = FILTER_WINDOW / 4;
 
 const WAITING_FOR = `CASE WHEN status = 'pending' THEN (
