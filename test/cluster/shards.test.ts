@@ -1,3 +1,4 @@
+import { setTimeout as pause } from 'node:timers/promises';
 import { startReceiver } from '../support/receiver.ts';
 import { startCluster, startNode } from '../support/redis-nodes.ts';
 import { prepareSystem, startSystem } from '../support/system.ts';
@@ -29,6 +30,28 @@ test('while one node is down, the shards on the others go on, and the rest follo
   await receiver.received(38 - counts[1]);
   await cluster.nodes[1].start();
   expect(await receiver.received(38)).toHaveLength(38);
+});
+
+/** The process gets a moment of CPU time about twice a second, so its timers and its sockets' answers come at once. */
+async function starve(running, seconds) {
+  for (let turn = 0; turn < 2 * seconds; turn++) {
+    running.signal('SIGSTOP');
+    await pause(300 + (turn % 5) * 100);
+    running.signal('SIGCONT');
+    await pause(15);
+  }
+}
+
+test('a worker that was starved while a node was down takes jobs from all its shards again', async () => {
+  const cluster = await startCluster({ settings: { 'cluster-require-full-coverage': 'no' } });
+  const system = await startSystem(cluster.env, SERVICES);
+  const receiver = await startReceiver();
+  const workspaces = [await addEndpoints(system, 20, receiver), await addEndpoints(system, 20, receiver)];
+  await cluster.nodes[1].stop('SIGKILL');
+  await starve(system.processes.worker, 12);
+  await cluster.nodes[1].start();
+  for (const workspace of workspaces) await workspace.publish();
+  expect(await receiver.received(40)).toHaveLength(40);
 });
 
 test("one endpoint reaches its max_concurrency over two workers, and all together keep to a worker's own", async () => {

@@ -1,10 +1,11 @@
 // BullMQ runs a large script for each job that ends, which costs Redis more than all else that a delivery needs of it.
 // Jobs end in groups, since their attempts are recorded in groups. So this backend ends each group with one small script.
-// Like BullMQ's, it starts a waiting job in the place of each. All other commands remain BullMQ's own.
+// Like BullMQ's, it starts a waiting job in the place of each.
 import { Batcher } from '@hookline/runtime';
-import { createRedisBackendFactory, RedisQueueBackend, type BackendFactory } from 'bullmq';
+import { createRedisBackendFactory, type BackendFactory, type RedisQueueBackend } from 'bullmq';
 import { defineJobScript } from './bullmq-internals.ts';
 import type { Connection } from './connection.ts';
+import { WaitingBackend } from './waiting-backend.ts';
 
 type Ended = [id: string, token: string, wantsNext: boolean];
 /** The code of an error, or else the fields and the id of the next job, if there is one. */
@@ -29,7 +30,7 @@ return { cjson.encode(outcomes), dueAt or 0 }
 `;
 
 export function groupingBackend(redis: Connection, lockMs: number): BackendFactory<RedisQueueBackend> {
-  class Backend extends RedisQueueBackend {
+  class Backend extends WaitingBackend {
     readonly #script = defineJobScript<[string, number]>(redis, this, 'completeJobs', COMPLETE_JOBS);
     readonly #ended = new Batcher<Ended, unknown[]>({ run: (group) => this.#complete(group), maxWeight: 500 });
 
