@@ -58,17 +58,9 @@ export function openDatabase(url: string, poolSize: number): Database {
     models: async (work) => modelRunner.use((await pool.installation()).schema, run, work),
   });
 
-  /** A single statement needs a transaction too, to carry the settings. All three parts take one round trip. */
   async function statement(query: pg.QueryArrayConfig): Promise<pg.QueryArrayResult<unknown[]>> {
     const connection = await pool.connect();
-    const parts = connection.together(
-      () => [connection.begin(query), connection.run(query), connection.end('COMMIT')] as const,
-    );
-    const outcomes = await Promise.allSettled(parts);
-    connection.release(outcomes[2].status === 'fulfilled' ? 'keep' : 'close');
-    const failure = outcomes.find((outcome) => outcome.status === 'rejected');
-    if (failure) throw failure.reason;
-    return parts[1];
+    return connection.runAlone(query).finally(() => connection.release());
   }
 
   async function transaction<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
@@ -79,7 +71,7 @@ export function openDatabase(url: string, poolSize: number): Database {
       // If `work` caught the error of a statement, Postgres answers the COMMIT with a ROLLBACK, and with no error.
       if ((await connection.end('COMMIT')) !== 'COMMIT')
         throw new StatementError('A statement failed, so its transaction was rolled back.', IN_FAILED_TRANSACTION);
-      connection.release('keep');
+      connection.release();
       return result;
     } catch (error) {
       // A connection whose state is in doubt is closed, with its transaction open. A pooler then closes its session too.

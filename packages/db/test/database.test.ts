@@ -97,3 +97,35 @@ test('a plan that was made while a table was tiny gives way once it has grown, t
   await one.rows('INSERT INTO things SELECT n, n FROM generate_series(1, 10000) n', []);
   await until(async () => (await usedIndex()) === 'things_pkey');
 });
+
+test('only a named statement by itself keeps its plan, whatever ran on the connection before', async () => {
+  const one = openDatabase(await createDatabase(), 1);
+  onCleanUp(() => one.close());
+  const mode = async (sql, name) =>
+    (await sql.rows(`SELECT current_setting('plan_cache_mode') AS mode`, [], name))[0].mode;
+  const modes = [await mode(one, 'named'), await mode(one), await mode(one, 'named')];
+  const undone = one.transaction(async (tx) => {
+    modes.push(await mode(tx));
+    throw new Error('undo');
+  });
+  await expect(undone).rejects.toThrow('undo');
+  modes.push(await mode(one), await mode(one, 'named'));
+  expect(modes.map((each) => each !== 'auto')).toEqual([true, false, true, false, false, true]);
+});
+
+test('a connection outlives a wrong statement, and is replaced once it has become read-only', async () => {
+  const one = openDatabase(await createDatabase(), 1);
+  onCleanUp(() => one.close());
+  const session = async () => (await one.rows('SELECT pg_backend_pid() AS pid', []))[0].pid;
+  const first = await session();
+  await expect(one.rows('SELECT 1 / 0', [])).rejects.toBeInstanceOf(StatementError);
+  expect(await session()).toBe(first);
+
+  await one.rows('SET default_transaction_read_only = on', []);
+  await expect(bySql(one, 'refused')).rejects.toBeInstanceOf(DatabaseUnavailableError);
+  await bySql(one, 'written');
+
+  const second = await session();
+  await one.rows('SET default_transaction_read_only = on', []);
+  await until(async () => (await session()) !== second);
+});
