@@ -89,7 +89,14 @@ do
     return redis.call('HGETALL', key), id
   end
 
-  -- BullMQ adds to its stream of events when a job starts, and counts on the job's end to trim it.
+  -- One marker wakes one worker, however many jobs wait. So a worker that leaves some passes it on. Gives whether it did.
+  function jobs.wakeAnotherWorker()
+    if redis.call('EXISTS', WAIT) == 0 then return false end
+    redis.call('ZADD', MARKER, 0, '0')
+    return true
+  end
+
+  -- BullMQ's own scripts add to its stream of events, and it counts on the job's end to trim it.
   function jobs.trimEvents()
     local maxLength = redis.call('HGET', JOB_PREFIX .. 'meta', 'opts.maxLenEvents')
     if maxLength then redis.call('XTRIM', JOB_PREFIX .. 'events', 'MAXLEN', '~', maxLength) end

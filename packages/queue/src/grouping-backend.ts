@@ -1,24 +1,33 @@
-// BullMQ runs a large script for each job that ends, which costs Redis more than all else that a delivery needs of it.
-// Jobs end in groups, since their attempts are recorded in groups. So this backend ends each group with one small script.
-// Like BullMQ's, it starts a waiting job in the place of each.
+// BullMQ runs a large script for each job that starts or ends, which costs Redis more than all else that a delivery needs
+// of it. Jobs end in groups, since their attempts are recorded in groups. So this backend ends each group with one small
+// script. Like BullMQ's, it starts a waiting job in the place of each, and the same script starts a job in a free place.
 import { Batcher } from '@hookline/runtime';
 import { createRedisBackendFactory, type BackendFactory, type RedisQueueBackend } from 'bullmq';
 import { defineJobScript } from './bullmq-internals.ts';
 import type { Connection } from './connection.ts';
-import { WaitingBackend } from './waiting-backend.ts';
+import { WaitingBackend, type Marker } from './waiting-backend.ts';
 
-type Ended = [id: string, token: string, wantsNext: boolean];
+/** One of a worker's places for a job, with the job that has ended there, if there is one. */
+type Place = [endedId: string | false, token: string, wantsNext: boolean];
 /** The code of an error, or else the fields and the id of the next job, if there is one. */
 type Outcome = { error?: number; fields?: string[]; id?: string };
 
+interface Exchanged {
+  outcomes: Outcome[];
+  /** When the first delayed job is due, or 0. */
+  nextDueAt: number;
+  /** Whether there are more jobs that could start now. */
+  more: boolean;
+}
+
 /** Only BullMQ's own script starts a delayed job that is due. While there is one, places are left free for it. */
-const COMPLETE_JOBS = `
+const EXCHANGE_JOBS = `
 local now, lockMs, dueAt = ARGV[1], ARGV[2], jobs.nextDueAt()
-local mayStart = not dueAt or dueAt > tonumber(now)
-local outcomes = {}
-for index, ended in ipairs(cjson.decode(ARGV[3])) do
-  local id, token, wantsNext = unpack(ended)
-  local outcome = { error = jobs.complete(id, token) }
+local anyDue = dueAt and dueAt <= tonumber(now)
+local mayStart, outcomes = not anyDue, {}
+for index, place in ipairs(cjson.decode(ARGV[3])) do
+  local endedId, token, wantsNext = unpack(place)
+  local outcome = { error = endedId and jobs.complete(endedId, token) or nil }
   if mayStart and wantsNext and not outcome.error then
     outcome.fields, outcome.id = jobs.startNext(token, now, lockMs)
     mayStart = outcome.id ~= nil
@@ -26,13 +35,34 @@ for index, ended in ipairs(cjson.decode(ARGV[3])) do
   outcomes[index] = outcome
 end
 jobs.trimEvents()
-return { cjson.encode(outcomes), dueAt or 0 }
+return cjson.encode({ outcomes = outcomes, nextDueAt = dueAt or 0, more = jobs.wakeAnotherWorker() or anyDue or false })
 `;
 
 export function groupingBackend(redis: Connection, lockMs: number): BackendFactory<RedisQueueBackend> {
   class Backend extends WaitingBackend {
-    readonly #script = defineJobScript<[string, number]>(redis, this, 'completeJobs', COMPLETE_JOBS);
-    readonly #ended = new Batcher<Ended, unknown[]>({ run: (group) => this.#complete(group), maxWeight: 500 });
+    readonly #script = defineJobScript<string>(redis, this, 'exchangeJobs', EXCHANGE_JOBS);
+    readonly #ended = new Batcher<Place, unknown[]>({ run: (group) => this.#complete(group), maxWeight: 500 });
+    /**
+     * A worker that has got a job asks for another, and waits only once there is none. If the job was the last, this is
+     * the answer, and Redis is spared the question. Whatever has come since has set the marker, which ends the wait at once.
+     */
+    #afterLastJob: unknown[] | undefined;
+
+    override async moveToActive(token: string, name?: string): Promise<unknown[]> {
+      const known = this.#afterLastJob;
+      this.#afterLastJob = undefined;
+      if (known) return known;
+      const { outcomes, nextDueAt, more } = await this.#exchange([[false, token, true]]);
+      const [outcome = {}] = outcomes;
+      if (!outcome.id && more) return super.moveToActive(token, name);
+      if (outcome.id && !more) this.#afterLastJob = this.#nextJob({}, nextDueAt);
+      return this.#nextJob(outcome, nextDueAt);
+    }
+
+    override waitForJob(seconds: number): Promise<Marker | null> {
+      this.#afterLastJob = undefined;
+      return super.waitForJob(seconds);
+    }
 
     override async moveToCompleted(
       job: { id?: string },
@@ -44,13 +74,21 @@ export function groupingBackend(redis: Connection, lockMs: number): BackendFacto
       return { result: await this.#ended.add([job.id as string, token, wantsNext]), finishedOn: Date.now() };
     }
 
-    async #complete(group: Ended[]): Promise<(unknown[] | Error)[]> {
-      const [outcomes, nextDueAt] = await this.#script(Date.now(), lockMs, JSON.stringify(group));
-      return (JSON.parse(outcomes) as Outcome[]).map(({ error, fields, id }, index) =>
-        error
-          ? this.finishedErrors({ code: error, jobId: group[index]?.[0], command: 'moveToFinished', state: 'active' })
-          : this.toNextJobData([fields, id, 0, id ? 0 : nextDueAt]),
-      );
+    async #complete(group: Place[]): Promise<(unknown[] | Error)[]> {
+      const { outcomes, nextDueAt } = await this.#exchange(group);
+      return outcomes.map((outcome, index) => {
+        if (!outcome.error) return this.#nextJob(outcome, nextDueAt);
+        const jobId = group[index]?.[0] as string;
+        return this.finishedErrors({ code: outcome.error, jobId, command: 'moveToFinished', state: 'active' });
+      });
+    }
+
+    async #exchange(places: Place[]): Promise<Exchanged> {
+      return JSON.parse(await this.#script(Date.now(), lockMs, JSON.stringify(places))) as Exchanged;
+    }
+
+    #nextJob({ fields, id }: Outcome, nextDueAt: number): unknown[] {
+      return this.toNextJobData([fields, id, 0, id ? 0 : nextDueAt]);
     }
   }
   return createRedisBackendFactory({ Backend });

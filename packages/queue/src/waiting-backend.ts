@@ -2,7 +2,7 @@ import { within } from '@hookline/runtime';
 import { RedisQueueBackend } from 'bullmq';
 import type { Connection } from './connection.ts';
 
-type Marker = { member: string; score: number };
+export type Marker = { member: string; score: number };
 
 const OVERRUN_MS = 1000;
 

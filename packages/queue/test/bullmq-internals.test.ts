@@ -87,7 +87,7 @@ test('dataOf and lastDelayed read what BullMQ has stored', async () => {
   expect(await lua('jobs.lastDelayed(2)')).toEqual(['b', 'c']);
 });
 
-describe('the backend that completes jobs in groups', () => {
+describe('the backend that starts jobs, and completes them in groups', () => {
   /** Workers that take a job only when they are asked to: ours, and BullMQ's own. */
   function openWorkers() {
     const connection = redis.duplicate({ maxRetriesPerRequest: null });
@@ -117,6 +117,39 @@ describe('the backend that completes jobs in groups', () => {
     expect(next).toEqual(Array(2).fill(['d', undefined, 'e', '{"n":1}', 1, timestamp + 60_000]));
     expect(await storedJobs(ours)).toEqual(await storedJobs(theirs));
     expect(await storedJobs(ours)).toMatchObject({ active: ['d'], 'd:lock': ['one', true], stalled: ['other'] });
+  });
+
+  test('wakes another worker only while it leaves jobs waiting', async () => {
+    for (const id of ['a', 'b']) await add(ours, id, 0);
+    const [worker] = openWorkers();
+    const markers = [];
+    for (const token of ['one', 'two']) {
+      await redis.del(ours.toKey('marker'));
+      markers.push([(await take(worker, token)).id, await redis.zrange(ours.toKey('marker'), 0, -1)]);
+    }
+    expect(markers).toEqual([
+      ['a', ['0']],
+      ['b', []],
+    ]);
+  });
+
+  test('goes from the last job to its wait without asking again, and the wait finds a job that came between', async () => {
+    await add(ours, 'a', 0);
+    const [worker] = openWorkers();
+    expect((await take(worker, 'one')).id).toBe('a');
+    await redis.del(ours.toKey('marker'));
+    await add(ours, 'b', 0);
+    expect(await take(worker, 'two')).toBeUndefined();
+    expect((await worker.getNextJob('two')).id).toBe('b');
+  });
+
+  test('asks again after a wait, though the job before it was the last', async () => {
+    await add(ours, 'a', 0);
+    const [worker] = openWorkers();
+    await (await take(worker, 'one')).moveToCompleted(null, 'one');
+    await add(ours, 'b', 0);
+    await worker.backend.waitForJob(5);
+    expect((await take(worker, 'two')).id).toBe('b');
   });
 
   test('refuses a job whose lock was lost, and ends the others of its group', async () => {

@@ -81,7 +81,7 @@ local function serveEndpoint(group, workspace)
     if readyIn ~= group or not budgetAllows(group, workspace) then break end
     call('ZREM', endpoint.waitingList, entry)
     -- An entry whose job is no longer delayed is dropped: the job was removed, or is running already.
-    if jobs.promote(string.match(entry, '%S+$')) then reserveSlot(entry) end
+    if jobs.promote(string.match(entry, '^%S+ %S+ (%S+)')) then reserveSlot(entry) end
     recount(endpoint)
     readyIn, entry = findReady(endpoint)
   end
