@@ -73,14 +73,16 @@ const WAITING_FOR = `CASE WHEN status = 'pending' THEN (
 const TIMES = ['created_at', 'last_attempt_at', 'completed_at'];
 const COLUMNS = `id, endpoint_id, event_id, event_type, origin, status, attempt_count, response_status, error_code,
   error_message, ${TIMES.map((column) => `${isoText(column)} AS ${column}`).join()}, ${ATTEMPTS}, ${WAITING_FOR},
-  CASE WHEN next_attempt_at < ${PARKED_AFTER} THEN ${isoText('next_attempt_at')} END AS next_attempt_at,
-  ${ARRIVED} AS arrived`;
+  CASE WHEN next_attempt_at < ${PARKED_AFTER} THEN ${isoText('next_attempt_at')} END AS next_attempt_at`;
 
 /** Generous, so that a page of much retried deliveries is also short enough to be quick. */
 const SIZE = '1024 * (1 + attempt_count) AS bytes';
 
-function loadDeliveries(sql: Sql, ids: string[]): Promise<DeliveryRow[]> {
-  return sql.rows(`SELECT ${COLUMNS} FROM deliveries d WHERE id = ANY($1) ORDER BY id DESC`, [ids]);
+/** A caller that has just found out whether they have arrived saves a search for each. */
+function loadDeliveries(sql: Sql, ids: string[], arrived: string = ARRIVED): Promise<DeliveryRow[]> {
+  return sql.rows(`SELECT ${COLUMNS}, ${arrived} AS arrived FROM deliveries d WHERE id = ANY($1) ORDER BY id DESC`, [
+    ids,
+  ]);
 }
 
 export interface LogFilter extends PageRequest {
@@ -118,7 +120,8 @@ export function listDeliveries(sql: Sql, endpointId: string, filter: LogFilter):
     window,
     limit,
     // A delivery may have ended since it was chosen.
-    load: async (ids) => (await loadDeliveries(sql, ids)).filter((row) => statuses.includes(row.status)),
+    load: async (ids) =>
+      (await loadDeliveries(sql, ids, allFailed ? 'false' : ARRIVED)).filter((row) => statuses.includes(row.status)),
   });
 }
 
