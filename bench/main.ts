@@ -28,6 +28,7 @@ const SCENARIOS = {
   tracing: throughput.traced,
   latency: throughput.latency,
   release: throughput.againstRelease,
+  'release-latency': throughput.latencyAgainstRelease,
   batches: throughput.batches,
   workers: throughput.workers,
   cluster: shards.cluster,

@@ -2,6 +2,7 @@ import { makeCertificate } from '../../test/support/certificate.ts';
 import { startCollector } from '../../test/support/collector.ts';
 import { startPgBouncer } from '../../test/support/pgbouncer.ts';
 import { compare, DELIVERIES } from '../compare.ts';
+import { vacuumAndCheckpoint } from '../history.ts';
 import { buildRelease, RELEASE } from '../release.ts';
 import { interleave, median, percentile, report } from '../report.ts';
 import { startBaseline, startHookline } from '../targets.ts';
@@ -43,13 +44,28 @@ export async function againstRelease(servers, rounds) {
     };
     const { rate } = await compare(servers, targets, rounds);
     report(`throughput at fan-out ${fanOut}, against ${then}`, rate[now] / rate[then], '×', { atLeast: 1.15 });
-    if (fanOut > 1) continue;
-    const arrivals = (target) => async () =>
-      target.sink.take((await publishSteadily(target, 200, (seconds) => seconds < 5)).length);
-    const runs = await interleave(rounds, { [now]: arrivals(targets[now]), [then]: arrivals(targets[then]) });
-    for (const share of [0.5, 0.99])
-      for (const name of [now, then])
-        report(`publish to arrival, p${share * 100}, ${name}`, percentile(runs[name].flat(), share), 'ms');
+  }
+}
+
+/** A p99 is made by the machine's slow moments. So the builds take turns of one second, and meet the same ones. */
+export async function latencyAgainstRelease(servers, rounds) {
+  const targets = {
+    now: await startHookline(servers),
+    then: await startHookline(servers, { program: buildRelease() }),
+  };
+  for (const target of Object.values(targets)) {
+    await measureThroughput(target, 5000);
+    await vacuumAndCheckpoint(target);
+  }
+  const arrivals = (target) => async () =>
+    target.sink.take((await publishSteadily(target, 200, (seconds) => seconds < 1)).length);
+  const tasks = { now: arrivals(targets.now), then: arrivals(targets.then) };
+  await interleave(5, tasks);
+  const runs = await interleave(30 * rounds, tasks);
+  for (const share of [0.5, 0.99]) {
+    const [now, then] = [percentile(runs.now.flat(), share), percentile(runs.then.flat(), share)];
+    const name = `publish to arrival, p${share * 100}: ${now.toFixed(2)} ms, against ${then.toFixed(2)} in ${RELEASE.version}`;
+    report(name, now / then, '×', { atMost: 1 });
   }
 }
 
