@@ -51,7 +51,7 @@ export async function againstRelease(servers, rounds) {
 export async function latencyAgainstRelease(servers, rounds) {
   const targets = {
     now: await startHookline(servers),
-    then: await startHookline(servers, { program: buildRelease() }),
+    released: await startHookline(servers, { program: buildRelease() }),
   };
   for (const target of Object.values(targets)) {
     await measureThroughput(target, 5000);
@@ -59,13 +59,13 @@ export async function latencyAgainstRelease(servers, rounds) {
   }
   const arrivals = (target) => async () =>
     target.sink.take((await publishSteadily(target, 200, (seconds) => seconds < 1)).length);
-  const tasks = { now: arrivals(targets.now), then: arrivals(targets.then) };
+  const tasks = { now: arrivals(targets.now), released: arrivals(targets.released) };
   await interleave(5, tasks);
   const runs = await interleave(30 * rounds, tasks);
   for (const share of [0.5, 0.99]) {
-    const [now, then] = [percentile(runs.now.flat(), share), percentile(runs.then.flat(), share)];
-    const name = `publish to arrival, p${share * 100}: ${now.toFixed(2)} ms, against ${then.toFixed(2)} in ${RELEASE.version}`;
-    report(name, now / then, '×', { atMost: 1 });
+    const [now, released] = [percentile(runs.now.flat(), share), percentile(runs.released.flat(), share)];
+    const name = `publish to arrival, p${share * 100}: ${now.toFixed(2)} ms, against ${released.toFixed(2)} in ${RELEASE.version}`;
+    report(name, now / released, '×', { atMost: 1 });
   }
 }
 
