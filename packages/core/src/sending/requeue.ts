@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import {
   BEFORE_EVERY_ID,
   finishShardChange,
@@ -69,7 +70,7 @@ async function* deleteOldShards({ queue, logger }: Context): AsyncGenerator<numb
  * cannot commit together, and Redis may lose data at any moment, so a row can be left with neither. Checking every row
  * each round would cost as much as the backlog is large, so the chore looks in three cheaper ways:
  *
- * - Each round raises a number, the epoch, in Postgres and in every shard. A shard that does not have the last one is
+ * - Each round writes a new number, the epoch, to Postgres and every shard. A shard that does not have the last one is
  *   new, was flushed, was restored from an old snapshot or has missed a round, and all its backlogs are read again.
  * - What has fallen due since the last round is checked. That finds a delivery whose process died, or could not reach
  *   Redis, between the commit and the job.
@@ -80,7 +81,8 @@ export function createRequeue(): (context: Context) => Steps {
   return async function* (context) {
     const { db, queue, clock, logger } = context;
     const state = await readRequeueState(db);
-    const epoch = (state.epoch + 1) % 2 ** 31;
+    // If it were counted up, a round that was cut short would leave shards with the number that the next one saves.
+    const epoch = randomInt(1, 2 ** 31);
     const sweptUntil = addSeconds(clock.now(), -ON_ITS_WAY_SECONDS);
     queue.useShardCount(state.shards);
     const { shardsChangedAt: changedAt } = state;
