@@ -19,6 +19,16 @@ do
   local NOT_LOCKED, NOT_ACTIVE, LOCKED_BY_ANOTHER = -2, -3, -6
   local anyAdded, anyPromoted = false, false
 
+  -- A full Redis refuses a script whose first write could use memory, and never stops one after that. A script that
+  -- makes room again calls this first, for a write that cannot.
+  function jobs.runEvenIfFull()
+    redis.call('ZREM', MARKER, '')
+  end
+
+  function jobs.isPaused()
+    return redis.call('HEXISTS', JOB_PREFIX .. 'meta', 'paused') == 1
+  end
+
   -- Gives false, and changes nothing, if the job exists. Its data and options are JSON.
   function jobs.addDelayed(id, name, data, options, now, delay)
     local key = JOB_PREFIX .. id

@@ -16,15 +16,16 @@ interface Exchanged {
   outcomes: Outcome[];
   /** When the first delayed job is due, or 0. */
   nextDueAt: number;
-  /** Whether there are more jobs that could start now. */
+  /** Whether another job might start now. */
   more: boolean;
 }
 
-/** Only BullMQ's own script starts a delayed job that is due. While there is one, places are left free for it. */
+/** Only BullMQ's own script starts a delayed job that is due, or heeds a pause. Places are then left free for it. */
 const EXCHANGE_JOBS = `
+jobs.runEvenIfFull()
 local now, lockMs, dueAt = ARGV[1], ARGV[2], jobs.nextDueAt()
-local anyDue = dueAt and dueAt <= tonumber(now)
-local mayStart, outcomes = not anyDue, {}
+local leftToBullMQ = dueAt and dueAt <= tonumber(now) or jobs.isPaused()
+local mayStart, outcomes = not leftToBullMQ, {}
 for index, place in ipairs(cjson.decode(ARGV[3])) do
   local endedId, token, wantsNext = unpack(place)
   local outcome = { error = endedId and jobs.complete(endedId, token) or nil }
@@ -35,7 +36,7 @@ for index, place in ipairs(cjson.decode(ARGV[3])) do
   outcomes[index] = outcome
 end
 jobs.trimEvents()
-return cjson.encode({ outcomes = outcomes, nextDueAt = dueAt or 0, more = jobs.wakeAnotherWorker() or anyDue or false })
+return cjson.encode({ outcomes = outcomes, nextDueAt = dueAt or 0, more = leftToBullMQ or jobs.wakeAnotherWorker() })
 `;
 
 export function groupingBackend(redis: Connection, lockMs: number): BackendFactory<RedisQueueBackend> {
@@ -59,9 +60,9 @@ export function groupingBackend(redis: Connection, lockMs: number): BackendFacto
       return this.#nextJob(outcome, nextDueAt);
     }
 
+    /** A marker must lead to a real question. A job that is put off asks for its successor even during a wait. */
     override waitForJob(seconds: number): Promise<Marker | null> {
-      this.#afterLastJob = undefined;
-      return super.waitForJob(seconds);
+      return super.waitForJob(seconds).finally(() => (this.#afterLastJob = undefined));
     }
 
     override async moveToCompleted(

@@ -15,12 +15,16 @@ const OVERRUN_MS = 1000;
  * look for jobs on its other connection, and the next wait goes on with the same command.
  */
 export class WaitingBackend extends RedisQueueBackend {
-  #popping: Promise<Marker | null> | undefined;
+  /** It may still pop a marker, which no other worker will then see. */
+  #overrun: Promise<Marker | null> | undefined;
 
   override async waitForJob(seconds: number): Promise<Marker | null> {
     const whole = Math.ceil(seconds);
-    this.#popping ??= this.#pop(whole).finally(() => (this.#popping = undefined));
-    return (await within(whole * 1000 + OVERRUN_MS, this.#popping)) ?? null;
+    const popping = this.#overrun ?? this.#pop(whole);
+    this.#overrun = undefined;
+    const marker = await within(whole * 1000 + OVERRUN_MS, popping);
+    if (marker === undefined) this.#overrun = popping;
+    return marker ?? null;
   }
 
   async #pop(seconds: number): Promise<Marker | null> {

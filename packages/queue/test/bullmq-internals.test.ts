@@ -143,13 +143,32 @@ describe('the backend that starts jobs, and completes them in groups', () => {
     expect((await worker.getNextJob('two')).id).toBe('b');
   });
 
-  test('asks again after a wait, though the job before it was the last', async () => {
+  test('asks again after a wait, though it took the last job during that wait', async () => {
+    await add(ours, 'a', 0);
+    await redis.del(ours.toKey('marker'));
+    const [worker] = openWorkers();
+    const waiting = worker.backend.waitForJob(5);
+    expect((await take(worker, 'one')).id).toBe('a');
+    await add(ours, 'b', 0);
+    await waiting;
+    expect((await take(worker, 'two')).id).toBe('b');
+  });
+
+  test('starts no job while the queue is paused', async () => {
     await add(ours, 'a', 0);
     const [worker] = openWorkers();
-    await (await take(worker, 'one')).moveToCompleted(null, 'one');
-    await add(ours, 'b', 0);
-    await worker.backend.waitForJob(5);
-    expect((await take(worker, 'two')).id).toBe('b');
+    await ours.pause();
+    expect(await take(worker, 'one')).toBeUndefined();
+    await ours.resume();
+    expect((await take(worker, 'one')).id).toBe('a');
+  });
+
+  test('starts a job in a full Redis, since only jobs that end make room', async () => {
+    await add(ours, 'a', 0);
+    const [worker] = openWorkers();
+    await worker.waitUntilReady();
+    await redis.config('SET', 'maxmemory', 1);
+    expect((await take(worker, 'one')).id).toBe('a');
   });
 
   test('refuses a job whose lock was lost, and ends the others of its group', async () => {

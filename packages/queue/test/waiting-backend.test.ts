@@ -32,3 +32,13 @@ test('a wait that overruns ends, leaves its connection open, and is taken up by 
   expect(await next).toEqual({ member: '0', score: 0 });
   expect(await waiters()).toEqual(before);
 });
+
+test('a marker that an overrun wait pops before the next one starts is not lost', async () => {
+  const { redis, backend, marker } = await openWaiter();
+  await redis.zadd(marker, 0, '0');
+  await redis.client('PAUSE', 60_000, 'WRITE');
+  expect(await backend.waitForJob(1)).toBeNull();
+  await redis.client('UNPAUSE');
+  await (await backend.blockingClient).ping();
+  expect(await backend.waitForJob(1)).toEqual({ member: '0', score: 0 });
+});

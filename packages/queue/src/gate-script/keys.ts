@@ -25,9 +25,7 @@ local REFILLS = prefix .. 'refills'      -- endpoints whose waiting list needs m
 local MEMORY = prefix .. 'memory'        -- the latest reading of Redis's memory
 local ELSEWHERE = prefix .. 'elsewhere'  -- what the other shards use of the workers
 
--- A full Redis refuses a script whose first write could use memory, and never stops one after that. This script is
--- what makes room again, so its first write is one that cannot.
-call('ZREM', TIMERS, '')
+jobs.runEvenIfFull()
 
 -- Redis's clock is the one that all workers share. Workers renew what they hold every second.
 local EXPIRY_MS = 8000
