@@ -1,6 +1,8 @@
-import { cleanUpAfterEachTest } from '../support/clean-up.ts';
+import { openDatabase } from '@hookline/db';
+import { cleanUpAfterEachTest, onCleanUp } from '../support/clean-up.ts';
 import { startPgBouncer } from '../support/pgbouncer.ts';
 import { runHookline } from '../support/process.ts';
+import { startRelay } from '../support/relay.ts';
 import { connectSql, createDatabase } from '../support/system.ts';
 import { until } from '../support/until.ts';
 import { askDoctor, expectMainFlow, expectRefusal, startOn } from './main-flow.ts';
@@ -9,6 +11,7 @@ cleanUpAfterEachTest();
 
 const LOCKS = `SELECT FROM pg_locks JOIN pg_database d ON d.oid = database
                WHERE locktype = 'advisory' AND datname = current_database()`;
+const SET_FOR_SESSION = `SELECT name FROM pg_settings WHERE source = 'session' AND name <> 'application_name'`;
 
 test.each([
   ['transaction', '?pgbouncer=true&schema=hooks', '28'],
@@ -31,8 +34,19 @@ test('migrators at once leave no lock and no setting on the sessions that others
   const runs = await Promise.all([1, 2].map(() => runHookline(['migrate'], { env })));
   expect(runs).toMatchObject([{ code: 0 }, { code: 0 }]);
   expect(await connectSql(direct)(LOCKS)).toEqual([]);
-  const changed = `SELECT name FROM pg_settings WHERE source = 'session' AND name <> 'application_name'`;
-  expect(await connectSql(pooled)(changed)).toEqual([]);
+  expect(await connectSql(pooled)(SET_FOR_SESSION)).toEqual([]);
+});
+
+test('no setting stays on its sessions when an address is pointed at it while a process runs', async () => {
+  const direct = await createDatabase('template0');
+  const [pooled, relay] = [await startPgBouncer(direct, 'transaction'), await startRelay(direct)];
+  const db = openDatabase(relay.url, 1);
+  onCleanUp(() => db.close());
+  expect(await db.installation()).toMatchObject({ pooled: false });
+  relay.pointAt(pooled);
+  await expect(db.rows('SELECT pg_terminate_backend(pg_backend_pid())', [])).rejects.toThrow('terminating');
+  expect(await db.rows(`SELECT current_setting('lock_timeout') AS timeout`, [])).toEqual([{ timeout: '4s' }]);
+  expect(await connectSql(pooled)(SET_FOR_SESSION)).toEqual([]);
 });
 
 test("a killed janitor's lock does not stay on the pooler's session", async () => {

@@ -3,8 +3,8 @@
 // hands a session to other clients between transactions.
 import type { Socket } from 'node:net';
 import type pg from 'pg';
-import { isUnavailable, throwClassified } from './errors.ts';
-import { beginIn, setSessionTo, type Installation } from './installation.ts';
+import { isLockTimeout, isUnavailable, throwClassified } from './errors.ts';
+import { beginIn, meetsPooler, setSessionTo, type Installation } from './installation.ts';
 
 type Rows = pg.QueryArrayResult<unknown[]>;
 
@@ -37,8 +37,10 @@ export abstract class Connection {
 
   constructor(protected readonly client: pg.PoolClient) {}
 
+  /** Each connection is asked anew, because an address can be pointed at a pooler while a process runs. */
   static async open(client: pg.PoolClient, { schema, pooled }: Installation): Promise<Connection> {
-    if (pooled) return new PooledConnection(client, beginIn(schema, SETTINGS));
+    if (pooled || (await meetsPooler(client).catch(throwClassified)))
+      return new PooledConnection(client, beginIn(schema, SETTINGS));
     await client.query(setSessionTo(schema, SETTINGS)).catch(throwClassified);
     return new DirectConnection(client);
   }
@@ -48,8 +50,14 @@ export abstract class Connection {
   /** Runs a statement as a transaction of its own, in one round trip. */
   abstract runAlone(query: pg.QueryArrayConfig): Promise<Rows>;
 
-  run(query: pg.QueryArrayConfig): Promise<Rows> {
-    return this.client.query(query).catch(throwClassified);
+  /** After an outage of any kind, such as a write that a standby refused, a new connection may fare better. */
+  async run(query: pg.QueryArrayConfig): Promise<Rows> {
+    try {
+      return await this.client.query(query).catch(throwClassified);
+    } catch (error) {
+      this.spoilt ||= isUnavailable(error) && !isLockTimeout(error);
+      throw error;
+    }
   }
 
   /** Gives the command that Postgres says it has run. */
@@ -116,12 +124,7 @@ class DirectConnection extends Connection {
 
   /** For a few rows Postgres would plan a prepared statement anew each time, which takes longer than running it. */
   runAlone(query: pg.QueryArrayConfig): Promise<Rows> {
-    return this.#withPlanMode(query.name ? 'force_generic_plan' : 'auto', () => this.run(query)).catch(
-      (error: unknown) => {
-        this.spoilt ||= isUnavailable(error);
-        throw error;
-      },
-    );
+    return this.#withPlanMode(query.name ? 'force_generic_plan' : 'auto', () => this.run(query));
   }
 
   /** A statement means the same with any plan, so what `send` gives stands even if the mode could not be set. */

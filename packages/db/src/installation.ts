@@ -61,13 +61,17 @@ async function isFromFirstRelease(client: pg.ClientBase, schema: Candidate | und
 const offsetOf = (schema: string): number =>
   -16 * (1 + (createHash('sha256').update(schema).digest().readUInt32BE() >>> 6));
 
+/** Postgres greets a client with its process id. A pooler makes one up, since the client has no one process. */
+export async function meetsPooler(client: pg.ClientBase): Promise<boolean> {
+  const { rows } = await client.query<{ pid: number }>('SELECT pg_backend_pid() AS pid');
+  return rows[0]?.pid !== (client as unknown as { processID: number }).processID;
+}
+
 export async function findInstallation(client: pg.ClientBase, url: DatabaseUrl): Promise<Installation> {
   const named = url.schema;
   const {
     rows: [server],
-  } = await client.query<{ version: string; pid: number }>(
-    `SELECT current_setting('server_version_num') AS version, pg_backend_pid() AS pid`,
-  );
+  } = await client.query<{ version: string }>(`SELECT current_setting('server_version_num') AS version`);
   if (Number(server?.version) < OLDEST_VERSION)
     throw new UnfitDatabaseError('the server is too old', 'use version 14 or later');
 
@@ -89,8 +93,7 @@ export async function findInstallation(client: pg.ClientBase, url: DatabaseUrl):
     foreignTables: chosen.installed ? [] : chosen.tables,
     // Processes of release 0.1.0 know no offset, and must meet our locks wherever they may run beside us.
     lockOffset: fromFirstRelease || chosen.name === 'public' ? 0 : offsetOf(chosen.name),
-    // Postgres greets a client with its process id. A pooler makes one up, since the client has no one process.
-    pooled: url.pgbouncer || server?.pid !== (client as unknown as { processID: number }).processID,
+    pooled: url.pgbouncer || (await meetsPooler(client)),
   };
 }
 

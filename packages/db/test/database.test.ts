@@ -125,6 +125,10 @@ test('a connection outlives a wrong statement, and is replaced once it has becom
   await expect(bySql(one, 'refused')).rejects.toBeInstanceOf(DatabaseUnavailableError);
   await bySql(one, 'written');
 
+  await one.rows('SET default_transaction_read_only = on', []);
+  await expect(one.transaction((tx) => bySql(tx, 'refused'))).rejects.toBeInstanceOf(DatabaseUnavailableError);
+  await one.transaction((tx) => bySql(tx, 'written in a transaction'));
+
   const second = await session();
   await one.rows('SET default_transaction_read_only = on', []);
   await until(async () => (await session()) !== second);
