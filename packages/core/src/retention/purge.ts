@@ -13,7 +13,8 @@ import {
 import { takeTurns, untilNone, type Steps } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 
-const BATCH = 500;
+/** A step keeps a core of Postgres busy, so larger ones slow the publishes beside them. Smaller ones purge too slowly. */
+const BATCH = 200;
 
 /** An expired event goes with its last delivery. */
 async function purgeDeliveries(tx: Transaction, target: PurgeTarget): Promise<number> {
