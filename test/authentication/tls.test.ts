@@ -1,5 +1,5 @@
 import { X509Certificate } from 'node:crypto';
-import { makeAuthority, openssl } from '../support/authority.ts';
+import { makeAuthority, onCurve, openssl } from '../support/authority.ts';
 import { ok } from '../support/caller.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { system } from '../support/stage.ts';
@@ -120,6 +120,15 @@ test.each([
   expect(tls).not.toContain('PRIVATE');
 });
 
+test.each([onCurve('P-384'), onCurve('P-521'), 'ed25519', 'rsa-pss -pkeyopt rsa_keygen_bits:2048'])(
+  'a key made with %s gets through the handshake',
+  async (keyType) => {
+    const { add, send, seen } = await setUp();
+    const endpoint = await add({ ...root.issue('carol', { keyType }).fields, ca: root.cert });
+    expect([await send(endpoint), seen]).toEqual([null, ['carol']]);
+  },
+);
+
 const damaged = (pem) => pem.replace(/\n.{64}\n/, '\n');
 const locked = (options) => openssl(`pkey -aes256 -passout pass:secret${options}`, alice.key);
 
@@ -141,6 +150,8 @@ test.each(
     [{ ca: './ca.pem' }, /ca: .*content, not its name/],
     [{ ca: root.cert.repeat(17) }, /ca: expected at most 16/],
     [root.issue('weak', { keyType: 'rsa:1024' }).fields, /client_key: .*2048 to 4096 bits/],
+    [root.issue('rare', { keyType: onCurve('secp256k1') }).fields, /client_key: secp256k1 keys .* RSA or P-256/],
+    [root.issue('rare', { keyType: 'ed448' }).fields, /client_key: ed448 keys .* RSA or P-256/],
     [{ verify: false }, /verify: unknown field/],
   ].map(([fields, message]) => [message, fields]),
 )('%s is the answer to a wrong certificate', async (message, fields) => {

@@ -3,13 +3,13 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { temporaryFolder } from './servers.ts';
 
-const P256 = 'ec -pkeyopt ec_paramgen_curve:prime256v1';
+export const onCurve = (name) => `ec -pkeyopt ec_paramgen_curve:${name}`;
 
 export const openssl = (args, input = undefined, paths = []) =>
   execFileSync('openssl', [...args.split(' '), ...paths], { input, encoding: 'utf8', stdio: 'pipe' });
 
 /** A certificate for loopback, self-signed unless it has an `issuer`. Each can `issue` others. */
-export function makeAuthority(name, { issuer = undefined, keyType = P256, days = 36_500 } = {}) {
+export function makeAuthority(name, { issuer = undefined, keyType = onCurve('P-256'), days = 36_500 } = {}) {
   const folder = temporaryFolder();
   const [path, keyPath] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
   const signer = issuer ? ['-CA', issuer.path, '-CAkey', issuer.keyPath] : [];

@@ -5,6 +5,8 @@ const MAX_CERTIFICATES = 16;
 /** Each handshake signs on the event loop, which all workspaces share, and a larger key holds it for too long. */
 const RSA_BITS = { least: 2048, most: 4096 };
 const MAX_KEY_CHARACTERS = 3600;
+/** By type, or by curve for EC. OpenSSL loads other keys too, and they fail only later, in the handshake. */
+const KEY_KINDS = new Set<string | undefined>(['rsa', 'rsa-pss', 'ed25519', 'prime256v1', 'secp384r1', 'secp521r1']);
 
 interface Block {
   label: string;
@@ -64,6 +66,9 @@ export function readPrivateKey(field: string, text: string): KeyObject {
   } catch {
     throw invalid(field, 'the key is damaged; copy it again from its file');
   }
+  const kind = key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType;
+  if (!KEY_KINDS.has(kind))
+    throw invalid(field, `${kind} keys are not supported; have the certificate issued for an RSA or P-256 key`);
   const bits = key.asymmetricKeyDetails?.modulusLength ?? RSA_BITS.least;
   if (bits < RSA_BITS.least || bits > RSA_BITS.most || block.base64.length > MAX_KEY_CHARACTERS)
     throw invalid(field, `expected an EC or Ed25519 key, or RSA of ${RSA_BITS.least} to ${RSA_BITS.most} bits`);
