@@ -9,11 +9,14 @@ export const openssl = (args, input = undefined, paths = []) =>
   execFileSync('openssl', [...args.split(' '), ...paths], { input, encoding: 'utf8', stdio: 'pipe' });
 
 /** A certificate for loopback, self-signed unless it has an `issuer`. Each can `issue` others. */
-export function makeAuthority(name, { issuer = undefined, keyType = onCurve('P-256'), days = 36_500 } = {}) {
+export function makeAuthority(
+  name,
+  { issuer = undefined, keyType = onCurve('P-256'), days = 36_500, extension = 'subjectAltName=IP:127.0.0.1' } = {},
+) {
   const folder = temporaryFolder();
   const [path, keyPath] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
   const signer = issuer ? ['-CA', issuer.path, '-CAkey', issuer.keyPath] : [];
-  const names = `-subj /O=Test/CN=${name} -addext subjectAltName=IP:127.0.0.1`;
+  const names = `-subj /O=Test/CN=${name} -addext ${extension}`;
   openssl(`req -x509 -newkey ${keyType} -nodes -days ${days} ${names}`, undefined, [
     '-out',
     path,

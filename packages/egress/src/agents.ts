@@ -2,7 +2,7 @@ import http from 'node:http';
 import https from 'node:https';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { createSecureContext } from 'node:tls';
+import { createSecureContext, TLSSocket, type DetailedPeerCertificate } from 'node:tls';
 import { contextOf, type TlsIdentity } from './tls-identity.ts';
 
 /** Travels with a request, for when the agent has no socket to reuse. */
@@ -74,6 +74,15 @@ class PlainAgent extends http.Agent {
   }
 }
 
+/**
+ * To check the host's name, Node describes every certificate that the server sent, verified or not. Many releases of
+ * Node 24 to 26 crash there on a curve that has no NIST name, so any receiver could end a worker. The check needs only
+ * the first certificate. `getPeerX509Certificate` would not crash, but it leaks memory with each handshake.
+ */
+function describeFirstCertificate(this: TLSSocket): DetailedPeerCertificate {
+  return TLSSocket.prototype.getPeerCertificate.call(this, false) as DetailedPeerCertificate;
+}
+
 class SecureAgent extends https.Agent {
   /** Node keeps idle sockets and TLS sessions by this name. */
   override getName(options: Options = {}): string {
@@ -85,7 +94,8 @@ class SecureAgent extends https.Agent {
     const startTls = (socket: Socket): Duplex => {
       try {
         const own = connector?.identity && { secureContext: contextOf(connector.identity) };
-        const secure = super.createConnection({ ...rest, ...own, socket } as https.RequestOptions) as Duplex;
+        const secure = super.createConnection({ ...rest, ...own, socket } as https.RequestOptions) as TLSSocket;
+        secure.getPeerCertificate = describeFirstCertificate;
         return secure.once('secureConnect', () => connector?.onSecure());
       } catch (error) {
         // A later Node may refuse a certificate that an earlier one took.

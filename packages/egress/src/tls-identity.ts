@@ -11,6 +11,17 @@ export interface TlsIdentity {
   ca: string | undefined;
 }
 
+/**
+ * Public authorities certify no curve but NIST's, while an endpoint's own may certify any. These signatures keep the
+ * other curves out of a server's certificate, where they could crash Node (see `describeFirstCertificate`).
+ */
+const SIGNATURES = [
+  'ecdsa_secp256r1_sha256:ecdsa_secp384r1_sha384:ecdsa_secp521r1_sha512:ed25519:ed448',
+  'rsa_pss_pss_sha256:rsa_pss_pss_sha384:rsa_pss_pss_sha512',
+  'rsa_pss_rsae_sha256:rsa_pss_rsae_sha384:rsa_pss_rsae_sha512',
+  'rsa_pkcs1_sha256:rsa_pkcs1_sha384:rsa_pkcs1_sha512',
+].join(':');
+
 /** Only a new connection needs a context, and one that has been dropped is made again. */
 const contexts = new LRUCache<string, SecureContext>({ max: 500 });
 let operatorsAuthorities: string | undefined;
@@ -32,7 +43,7 @@ function readOperatorsAuthorities(): string {
 export function createIdentityContext({ cert, key, ca }: Omit<TlsIdentity, 'name'>): SecureContext {
   if (ca === undefined) return createSecureContext({ cert, key });
   // A partial chain lets `ca` be an intermediate, or the server's own certificate.
-  const secure = createSecureContext({ cert, key, allowPartialTrustChain: true });
+  const secure = createSecureContext({ cert, key, allowPartialTrustChain: true, sigalgs: SIGNATURES });
   operatorsAuthorities ??= readOperatorsAuthorities();
   (secure.context as { addCACert(pem: string): void }).addCACert(ca + operatorsAuthorities);
   return secure;
