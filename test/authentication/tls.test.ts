@@ -120,7 +120,11 @@ test.each([
   expect(tls).not.toContain('PRIVATE');
 });
 
-test.each([onCurve('P-384'), onCurve('P-521'), 'ed25519', 'rsa-pss -pkeyopt rsa_keygen_bits:2048'])(
+const PSS = 'rsa-pss -pkeyopt rsa_keygen_bits:2048';
+const restricted = (hash, salt) =>
+  `${PSS} -pkeyopt rsa_pss_keygen_md:${hash} -pkeyopt rsa_pss_keygen_mgf1_md:${hash} -pkeyopt rsa_pss_keygen_saltlen:${salt}`;
+
+test.each([onCurve('P-384'), onCurve('P-521'), 'ed25519', PSS, restricted('sha384', 48)])(
   'a key made with %s gets through the handshake',
   async (keyType) => {
     const { add, send, seen } = await setUp();
@@ -152,6 +156,16 @@ test.each(
     [root.issue('weak', { keyType: 'rsa:1024' }).fields, /client_key: .*2048 to 4096 bits/],
     [root.issue('rare', { keyType: onCurve('secp256k1') }).fields, /client_key: secp256k1 keys .* RSA or P-256/],
     [root.issue('rare', { keyType: 'ed448' }).fields, /client_key: ed448 keys .* RSA or P-256/],
+    [
+      { ...alice.fields, client_key: openssl('ecparam -genkey -name SM2') },
+      /client_key: (such|SM2|sm2) keys .* RSA or P-256/,
+    ],
+    [root.issue('rare', { keyType: restricted('sha256', 64) }).fields, /client_key: .*a salt that TLS does not use/],
+    [root.issue('rare', { keyType: restricted('sha224', 28) }).fields, /client_key: .*restricted to a hash/],
+    [
+      root.issue('rare', { keyType: `${onCurve('P-256')} -pkeyopt ec_param_enc:explicit` }).fields,
+      /client_cert: .*-param_enc named_curve/,
+    ],
     [{ verify: false }, /verify: unknown field/],
   ].map(([fields, message]) => [message, fields]),
 )('%s is the answer to a wrong certificate', async (message, fields) => {

@@ -5,8 +5,10 @@ const MAX_CERTIFICATES = 16;
 /** Each handshake signs on the event loop, which all workspaces share, and a larger key holds it for too long. */
 const RSA_BITS = { least: 2048, most: 4096 };
 const MAX_KEY_CHARACTERS = 3600;
-/** By type, or by curve for EC. OpenSSL loads other keys too, and they fail only later, in the handshake. */
+/** By type, or by curve for EC. OpenSSL loads other keys too, which can then fail in the handshake. */
 const KEY_KINDS = new Set<string | undefined>(['rsa', 'rsa-pss', 'ed25519', 'prime256v1', 'secp384r1', 'secp521r1']);
+/** The hashes that TLS signs with, and its salt for each. An RSA-PSS key can demand another hash, or a longer salt. */
+const PSS_SALT_BYTES: Record<string, number> = { sha256: 32, sha384: 48, sha512: 64 };
 
 interface Block {
   label: string;
@@ -52,6 +54,23 @@ export function readCertificates(field: string, text: string): X509Certificate[]
   });
 }
 
+function checkUsable(field: string, key: KeyObject, characters: number): void {
+  const refusal = (cause: string): Error =>
+    invalid(field, `${cause}; have the certificate issued for an RSA or P-256 key`);
+  const {
+    namedCurve,
+    modulusLength: bits = RSA_BITS.least,
+    hashAlgorithm,
+    saltLength = 0,
+  } = key.asymmetricKeyDetails ?? {};
+  const kind = namedCurve ?? key.asymmetricKeyType;
+  if (!KEY_KINDS.has(kind)) throw refusal(`${kind ?? 'such'} keys are not supported`);
+  if (bits < RSA_BITS.least || bits > RSA_BITS.most || characters > MAX_KEY_CHARACTERS)
+    throw refusal(`an RSA key must have ${RSA_BITS.least} to ${RSA_BITS.most} bits`);
+  if (hashAlgorithm && saltLength > (PSS_SALT_BYTES[hashAlgorithm] ?? -1))
+    throw refusal('this key is restricted to a hash or a salt that TLS does not use');
+}
+
 export function readPrivateKey(field: string, text: string): KeyObject {
   const blocks = readBlocks(field, text);
   const [block, another] = blocks.filter(({ label }) => label.endsWith('PRIVATE KEY'));
@@ -66,11 +85,6 @@ export function readPrivateKey(field: string, text: string): KeyObject {
   } catch {
     throw invalid(field, 'the key is damaged; copy it again from its file');
   }
-  const kind = key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType;
-  if (!KEY_KINDS.has(kind))
-    throw invalid(field, `${kind} keys are not supported; have the certificate issued for an RSA or P-256 key`);
-  const bits = key.asymmetricKeyDetails?.modulusLength ?? RSA_BITS.least;
-  if (bits < RSA_BITS.least || bits > RSA_BITS.most || block.base64.length > MAX_KEY_CHARACTERS)
-    throw invalid(field, `expected an EC or Ed25519 key, or RSA of ${RSA_BITS.least} to ${RSA_BITS.most} bits`);
+  checkUsable(field, key, block.base64.length);
   return key;
 }

@@ -20,6 +20,8 @@ export interface TlsSettings {
 }
 
 const [CERT, KEY] = ['tls.client_cert', 'tls.client_key'];
+/** This identifier, in DER, is found in a certificate that spells out its curve. RFC 5480 forbids that, and servers refuse it. */
+const PRIME_FIELD = Buffer.from('06072a8648ce3d0101', 'hex');
 
 export const tlsOf = ({ tls }: Pick<EndpointRow, 'tls'>): TlsSettings => JSON.parse(tls ?? '{}') as TlsSettings;
 
@@ -47,6 +49,11 @@ function readPair(certText: string, keyText: string, now: Date): { chain: Certif
   const own = certificates.find((certificate) => certificate.checkPrivateKey(privateKey));
   if (!own)
     throw invalid(KEY, `does not fit ${CERT}; send the certificate together with the key that it was issued for`);
+  if (own.raw.includes(PRIME_FIELD))
+    throw invalid(
+      CERT,
+      'has explicit curve parameters; convert the key with "openssl ec -param_enc named_curve", and have the certificate issued again',
+    );
   const chain = toCertificates(CERT, [own, ...certificates.filter((other) => other !== own)]);
   if (new Date(own.validTo) < now) throw invalid(CERT, `expired at ${chain.summaries[0]?.expires_at}; have it renewed`);
   const key = privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
