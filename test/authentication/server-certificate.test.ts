@@ -2,14 +2,15 @@ import { makeAuthority, onCurve } from '../support/authority.ts';
 import { ok } from '../support/caller.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { system } from '../support/stage.ts';
+import { startSystem } from '../support/system.ts';
 
 const root = makeAuthority('root');
 const rareCurve = { keyType: onCurve('brainpoolP256r1') };
 
 /** Gives the error of a test delivery to a server with this certificate. */
-async function sendTo({ cert, key }, { ca = root.cert, ...options } = {}) {
+async function sendTo({ cert, key }, { ca = root.cert, sender = system, ...options } = {}) {
   const receiver = await startReceiver(200, { tls: { cert, key, ...options } });
-  const workspace = await system.workspace();
+  const workspace = await sender.workspace();
   const endpoint = await workspace.addEndpoint(receiver, { tls: { ca } });
   await ok(workspace.post(`${endpoint.path}/test`, {}));
   const [delivery] = await workspace.ended(endpoint);
@@ -36,7 +37,12 @@ describe.each(['TLSv1.2', 'TLSv1.3'])('%s', (maxVersion) => {
   );
 
   test('a server with a key on a rare curve fails its own attempt', async () => {
-    const options = { maxVersion, ecdhCurve: 'X25519:P-256:brainpoolP256r1' };
+    // A machine's own OpenSSL settings may rule the curve out, on either side, and so hide the fault.
+    const sender = await startSystem({ OPENSSL_CONF: '/dev/null' });
+    const sigalgs = /^3\.[01]\./.test(process.versions.openssl)
+      ? undefined
+      : 'ecdsa_brainpoolP256r1_sha256:ECDSA+SHA256';
+    const options = { sender, maxVersion, sigalgs, ecdhCurve: 'X25519:P-256:brainpoolP256r1' };
     expect(await sendTo(root.issue('server', rareCurve), options)).toMatchObject({ code: 'tls' });
   });
 });
