@@ -90,6 +90,30 @@ test('a double click, or a retry after a lost answer, publishes once', async () 
   expect((await ok(workspace.get('/events'))).data).toHaveLength(2);
 });
 
+test('a page can be left once its form has an answer, though it is still being read again', async () => {
+  const page = await openConsole(`/publish?workspace=${(await system.workspace()).id}`);
+  await field(page, 'Resource ID').fill('order_1');
+  await holdRequests(page, '**/api/v1/event-types*');
+  await button(page, 'Publish').click();
+  await text(page, 'evt_');
+  await link(page, 'Overview').click();
+  await heading(page, 'Overview');
+});
+
+test('the question before leaving goes away when the awaited answer has come', async () => {
+  const path = `/workspaces/${(await system.workspace()).id}`;
+  const page = await openConsole(path);
+  await field(page, 'Name').fill('Renamed');
+  const release = await holdRequests(page, `**/api/v1${path}`);
+  await button(page, 'Save settings').click();
+  await link(page, 'Overview').click();
+  await heading(page, 'Leave this page?');
+  release();
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  await heading(page, 'Renamed');
+  expect(page.url()).toContain(path);
+});
+
 test('a double click pauses once, and a retry after a lost answer adds one endpoint, with its secret', async () => {
   const { receiver, workspace, endpoint, page } = await openEndpoint(200);
   const isReady = () => button(page, 'Enable').and(page.locator('[aria-disabled=false]')).waitFor();

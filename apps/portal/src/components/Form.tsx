@@ -42,6 +42,8 @@ export function Form({ submit, danger, done, onSubmit, onCancel, cancel = 'Cance
   const element = useRef<HTMLFormElement>(null);
   const saved = useRef<FormData>(undefined);
   const [isEdited, setIsEdited] = useState(false);
+  // The action stays pending for longer, while the page is read again. By then, leaving loses nothing.
+  const [awaitsAnswer, setAwaitsAnswer] = useState(false);
   // A question or a success is about what was sent, and the reader may have typed on while it was under way.
   const [isAsSent, setIsAsSent] = useState(true);
   const [fault, setFault] = useState<Fault>();
@@ -65,16 +67,19 @@ export function Form({ submit, danger, done, onSubmit, onCancel, cancel = 'Cance
         reveal(field);
       }
       throw error;
+    } finally {
+      setAwaitsAnswer(false);
     }
   });
   useHold('input', isEdited);
-  useHold('answer', action.isPending);
+  useHold('answer', awaitsAnswer);
 
   const send = (event: SubmitEvent<HTMLFormElement>): void => {
     event.preventDefault();
     const form = event.currentTarget;
     if (action.isPending) return;
     setIsAsSent(true);
+    setAwaitsAnswer(true);
     action.mutate({ form, data: new FormData(form, event.nativeEvent.submitter) });
   };
   const question = action.error instanceof Question ? action.error : undefined;

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { useEffect, type ReactNode } from 'react';
 import { NavigationType, useBeforeUnload, useBlocker } from 'react-router';
 import { Dialog } from './Dialog.tsx';
 import { isHeld, useIsHeld } from './holds.ts';
@@ -9,6 +9,7 @@ import { isHeld, useIsHeld } from './holds.ts';
  */
 export function LeaveGuard(): ReactNode {
   const holdsAnswer = useIsHeld('answer');
+  const holdsSomething = useIsHeld('input', 'answer');
   useBeforeUnload((event) => {
     if (isHeld('input', 'answer')) event.preventDefault();
   });
@@ -18,6 +19,10 @@ export function LeaveGuard(): ReactNode {
       historyAction !== NavigationType.Replace &&
       currentLocation.pathname !== nextLocation.pathname,
   );
+  // An answer that comes while the question is open can leave nothing to ask about.
+  useEffect(() => {
+    if (blocker.state === 'blocked' && !holdsSomething) blocker.reset();
+  }, [blocker, holdsSomething]);
   if (blocker.state !== 'blocked') return null;
   return (
     <Dialog title="Leave this page?" onClose={() => blocker.reset()}>
