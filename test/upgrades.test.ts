@@ -47,8 +47,9 @@ describe.each(readdirSync(RELEASES))('from release %s', (release) => {
   beforeAll(async () => {
     const DATABASE_URL = await createDatabase('template0');
     await connectSql(DATABASE_URL)(read('database.sql'));
-    expect(await runHookline(['migrate'], { env: { DATABASE_URL } })).toMatchObject({ code: 0 });
-    system = await startSystem({ DATABASE_URL, HOOKLINE_ENCRYPTION_KEY: encryptionKey }, ['api']);
+    const env = { DATABASE_URL, HOOKLINE_ENCRYPTION_KEY: encryptionKey };
+    expect(await runHookline(['migrate'], { env })).toMatchObject({ code: 0 });
+    system = await startSystem(env, ['api']);
   });
 
   test('no route, field or choice has gone, and no request needs more', async () => {
@@ -61,6 +62,25 @@ describe.each(readdirSync(RELEASES))('from release %s', (release) => {
     const hadParent = (line) => then.includes(`${line.replace(/\.\w+ !$/, '')} = object`);
     expect(now.filter((line) => isDemand(line) && hadParent(line) && !then.includes(line))).toEqual([]);
   });
+
+  test.each([undefined, Buffer.alloc(32, 7).toString('base64')])(
+    'with the encryption key %s, `migrate` changes nothing',
+    async (HOOKLINE_ENCRYPTION_KEY) => {
+      const DATABASE_URL = await createDatabase('template0');
+      const sql = connectSql(DATABASE_URL);
+      await sql(read('database.sql'));
+      // The newest release would have nothing to apply otherwise.
+      await sql('DELETE FROM public._prisma_migrations WHERE migration_name > $1', ['20261229']);
+      const ledger = () => sql('SELECT * FROM public._prisma_migrations ORDER BY id');
+      const before = await ledger();
+      expect(await runHookline(['migrate'], { env: { DATABASE_URL, HOOKLINE_ENCRYPTION_KEY } })).toEqual({
+        code: 1,
+        stdout: '',
+        stderr: expect.stringMatching(/Nothing was changed.*HOOKLINE_ENCRYPTION_KEY/),
+      });
+      expect(await ledger()).toEqual(before);
+    },
+  );
 
   test('no migration has been edited', async () => {
     const applied = 'SELECT migration_name, checksum FROM _prisma_migrations ORDER BY 1';

@@ -47,7 +47,7 @@ test("two Hooklines in two schemas, beside an application's tables, do not notic
 test('a named schema gets tables of its own beside a newer Hookline in public', async () => {
   const url = await createDatabase();
   expect((await migrate(`${url}?schema=second`)).code).toBe(0);
-  expect(await tablesIn(url, 'second')).toContain('deliveries');
+  expect(await tablesIn(url, 'second')).toContain('events');
 });
 
 test('without the parameter, search_path decides', async () => {
@@ -62,17 +62,17 @@ test('the tables that release 0.1.0 made in spite of ?schema= stay in use, with 
   const { encryptionKey, key, answers } = JSON.parse(read('facts.json'));
   const url = await databaseWith(read('database.sql'));
   // Only the API runs, so nothing is sent to the recorded endpoints.
-  expect((await migrate(`${url}?schema=hooks`)).stderr).toMatch(/names the schema hooks.*0\.1\.0 made in public/);
-  const system = await prepareSystem({ DATABASE_URL: `${url}?schema=hooks`, HOOKLINE_ENCRYPTION_KEY: encryptionKey });
+  const env = { DATABASE_URL: `${url}?schema=hooks`, HOOKLINE_ENCRYPTION_KEY: encryptionKey };
+  expect((await runHookline(['migrate'], { env })).stderr).toMatch(/names the schema hooks.*0\.1\.0 made in public/);
+  const system = await prepareSystem(env);
   await (await system.run('api')).printed(/0\.1\.0 made in public/);
   for (const [path, answer] of Object.entries(answers))
     expect(await ok(system.as(key).get(path))).toMatchObject(answer);
   expect(await askDoctor(system.env)).toMatchObject({ status: 'warn', detail: expect.stringContaining('0.1.0') });
   expect(await tablesIn(url, 'hooks')).toEqual([]);
-  expect((await open(`${url}?schema=hooks`).installation()).lockOffset).toBe(0);
 
   expect((await migrate(`${url}?schema=hooks&options=-c%20search_path%3Dhooks`)).code).toBe(0);
-  expect(await tablesIn(url, 'hooks')).toContain('deliveries');
+  expect(await tablesIn(url, 'hooks')).toContain('events');
   expect((await open(`${url}?schema=hooks`).installation()).schema).toBe('hooks');
 });
 
@@ -87,7 +87,7 @@ test("start writes nothing among someone else's tables, and migrate goes ahead w
 test("an extension's tables are nobody else's", async () => {
   const url = await databaseWith('CREATE TABLE shapes (n int); ALTER EXTENSION plpgsql ADD TABLE shapes');
   await startOn(url);
-  expect(await tablesIn(url, 'public')).toContain('deliveries');
+  expect(await tablesIn(url, 'public')).toContain('events');
 });
 
 test('a user that may not create a schema is told so, and works in one that it owns', async () => {

@@ -5,14 +5,22 @@ import { migrate } from '@hookline/db/migrator';
 import { isUnavailable, MissingKeyError, UnfitDatabaseError } from '@hookline/db/reads';
 import { errorMessage, requireSetting, SetupError, type Settings } from '@hookline/runtime';
 import { withLocalSettings } from './local/instance.ts';
+import { describeProgress } from './migration-progress.ts';
 import { migrationsFolder } from './package-files.ts';
 import { explainPostgresFailure, inspectPostgres, type PostgresSetup } from './postgres-setup.ts';
 
 /** `review` sees the set-up before anything is written, and may throw. Gives the names of what was applied. */
-export async function applyMigrations(settings: Settings, review: (setup: PostgresSetup) => void): Promise<string[]> {
+export async function applyMigrations(
+  settings: Settings,
+  review: (setup: PostgresSetup) => void,
+  print: (line: string) => void,
+): Promise<string[]> {
   try {
     review(await withDatabase(settings, (db) => inspectPostgres(db, settings)));
-    return await migrate(requireSetting(settings, 'DATABASE_URL'), migrationsFolder);
+    return await migrate(requireSetting(settings, 'DATABASE_URL'), migrationsFolder, {
+      encryptionKeys: settings.HOOKLINE_ENCRYPTION_KEY,
+      onProgress: describeProgress(print),
+    });
   } catch (error) {
     throw explainPostgresFailure(error, settings);
   }
@@ -25,11 +33,12 @@ export function createDemo(settings: Settings): Promise<void> {
 }
 
 export async function migrateDatabase(settings: Settings, { demo }: { demo?: boolean }): Promise<void> {
-  const applied = await applyMigrations(settings, ({ occupied, installation, elsewhere }) => {
+  const review = ({ occupied, installation, elsewhere }: PostgresSetup): void => {
     if (occupied) console.error(`Warning: ${occupied}. Going ahead in ${installation.schema}.`);
     if (elsewhere) console.error(`Warning: ${elsewhere}`);
-  });
-  console.log(applied.length > 0 ? applied.map((name) => `Applied ${name}`).join('\n') : 'The database is up to date.');
+  };
+  const applied = await applyMigrations(settings, review, console.log);
+  if (applied.length === 0) console.log('The database is up to date.');
   if (demo) await createDemo(settings);
 }
 

@@ -3,7 +3,7 @@ import { createLogger, publicUrl, SetupError, type Logger, type Settings } from 
 import { applyMigrations, createDemo } from './database-tasks.ts';
 import { claimDataFolder } from './local/instance.ts';
 import { keepKey } from './local/keys.ts';
-import { refusalOf } from './postgres-setup.ts';
+import { refusalOf, type PostgresSetup } from './postgres-setup.ts';
 import { runServices } from './run-services.ts';
 import { createPostgres } from './servers/postgres.ts';
 import { createRedis } from './servers/redis.ts';
@@ -74,9 +74,12 @@ export async function start(given: Settings): Promise<void> {
       HOOKLINE_ENCRYPTION_KEY: given.HOOKLINE_ENCRYPTION_KEY ?? [keepKey(folder, 'encryption-key')],
       HOOKLINE_ALLOWED_CIDRS: trial ? LOOPBACK_RANGES : given.HOOKLINE_ALLOWED_CIDRS,
     };
-    await applyMigrations(settings, ({ occupied }) => {
+    let isUpgrade = false;
+    const review = ({ occupied, installation }: PostgresSetup): void => {
+      isUpgrade = installation.installed;
       if (occupied) throw new SetupError(refusalOf(occupied));
-    });
+    };
+    await applyMigrations(settings, review, (line) => logger[isUpgrade ? 'info' : 'debug'](line));
     await createDemo(settings);
     await runServices({
       settings,

@@ -22,8 +22,8 @@ interface Holder {
  * has Postgres end it if a frozen janitor stops its pings. After any failure the connection is closed in the middle of
  * the transaction, so no lock is left on a session that lives on.
  *
- * No statement here has parameters. Postgres keeps the snapshot of one that has until the next statement, and an index
- * that a migration builds meanwhile would wait for the whole transaction, which a long chore keeps open for hours.
+ * No statement here has parameters. Postgres keeps the snapshot of one that has until the next statement, and that would
+ * hold vacuum back for the whole transaction, which a long chore keeps open for hours.
  */
 export class ChoreLocks {
   readonly #db: Database;

@@ -39,7 +39,7 @@ const IN_FAILED_TRANSACTION = '25P02';
 
 const camelCase = (name: string): string => name.replace(/_(.)/g, (_match, letter: string) => letter.toUpperCase());
 
-function toObjects<Row>({ fields, rows }: pg.QueryArrayResult<unknown[]>): Row[] {
+export function toObjects<Row>({ fields, rows }: pg.QueryArrayResult<unknown[]>): Row[] {
   const keys = fields.map((field) => camelCase(field.name));
   return rows.map((cells) => {
     const row: Record<string, unknown> = {};

@@ -7,6 +7,8 @@ import type { DatabaseUrl } from './url.ts';
 export interface Installation {
   schema: string;
   schemaExists: boolean;
+  /** The schema has Hookline's tables, of any release. */
+  installed: boolean;
   /** The URL names another schema, which release 0.1.0 ignored when it made this installation. */
   ignoredSchema: string | undefined;
   /** Before a first install, some of the tables that the schema already has. */
@@ -89,10 +91,10 @@ export async function findInstallation(client: pg.ClientBase, url: DatabaseUrl):
   return {
     schema: chosen.name,
     schemaExists: chosen.exists,
+    installed: chosen.installed,
     ignoredSchema: named === chosen.name ? undefined : named,
     foreignTables: chosen.installed ? [] : chosen.tables,
-    // Processes of release 0.1.0 know no offset, and must meet our locks wherever they may run beside us.
-    lockOffset: fromFirstRelease || chosen.name === 'public' ? 0 : offsetOf(chosen.name),
+    lockOffset: chosen.name === 'public' ? 0 : offsetOf(chosen.name),
     pooled: url.pgbouncer || (await meetsPooler(client)),
   };
 }

@@ -7,7 +7,7 @@ import { readDatabaseUrl, type DatabaseUrl } from './url.ts';
 /** A server that has said nothing for longer than any statement may run is gone, though the socket is open. */
 const SILENCE_TIMEOUT_MS = STATEMENT_TIMEOUT_MS + 1000;
 
-const types = new pg.TypeOverrides();
+export const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
 
 /** A pool on which nothing waits for ever: not a lock, not a frozen client's transaction, not a dead network. */

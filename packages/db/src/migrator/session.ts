@@ -1,0 +1,61 @@
+import pg from 'pg';
+import { toObjects, type Sql } from '../database.ts';
+import { throwClassified } from '../errors.ts';
+import { beginIn, findInstallation, type Installation } from '../installation.ts';
+import { types } from '../pool.ts';
+import { readDatabaseUrl } from '../url.ts';
+
+/** The number is that of `prisma migrate`. */
+const MIGRATION_LOCK = 72707369;
+const SETTINGS = { lock_timeout: '0', statement_timeout: '0', idle_in_transaction_session_timeout: '30000' };
+const DEADLOCK_DETECTED = '40P01';
+
+/** Without values, `text` may be several statements, and the rows are those of the last. */
+export type MigrationSql = Pick<Sql, 'rows'>;
+
+/** The migrator's one connection. */
+export interface Session {
+  installation: Installation;
+  /** Runs `work` in a transaction, once no other migrator has one open. After a deadlock it runs `work` again. */
+  inTransaction<Result>(work: (tx: MigrationSql) => Promise<Result>): Promise<Result>;
+}
+
+function sessionOn(client: pg.Client, installation: Installation): Session {
+  const tx: MigrationSql = {
+    async rows(text, values) {
+      const results = [await client.query({ text, values, rowMode: 'array' })].flat();
+      return toObjects(results.at(-1) as pg.QueryArrayResult<unknown[]>);
+    },
+  };
+  async function inTransaction<Result>(work: (tx: MigrationSql) => Promise<Result>): Promise<Result> {
+    // The lock and the settings are the transaction's, because PgBouncer lends the session to others in between.
+    await client.query(beginIn(installation.schema, SETTINGS));
+    try {
+      await client.query(`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK + installation.lockOffset})`);
+      const result = await work(tx);
+      await client.query('COMMIT');
+      return result;
+    } catch (error) {
+      if (!(error instanceof pg.DatabaseError && error.code === DEADLOCK_DETECTED)) throw error;
+      await client.query('ROLLBACK');
+      return inTransaction(work);
+    }
+  }
+  return { installation, inTransaction };
+}
+
+export async function withSession<Result>(
+  databaseUrl: string,
+  work: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  const url = readDatabaseUrl(databaseUrl);
+  const client = new pg.Client({ ...url.driver, connectionTimeoutMillis: 10_000, types });
+  // A lost connection makes the next query reject. Without a listener, it would end the process.
+  client.on('error', () => {});
+  await client.connect().catch(throwClassified);
+  try {
+    return await work(sessionOn(client, await findInstallation(client, url).catch(throwClassified)));
+  } finally {
+    await client.end();
+  }
+}
