@@ -1,6 +1,6 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { startReceiver } from '../support/receiver.ts';
-import { startCluster, startNode } from '../support/redis-nodes.ts';
+import { PASSWORD, startCluster, startNode } from '../support/redis-nodes.ts';
 import { prepareSystem, startSystem } from '../support/system.ts';
 import { until } from '../support/until.ts';
 
@@ -30,6 +30,30 @@ test('while one node is down, the shards on the others go on, and the rest follo
   await receiver.received(38 - counts[1]);
   await cluster.nodes[1].start();
   expect(await receiver.received(38)).toHaveLength(38);
+});
+
+test('a node that dies while a slot moves to it ends no process, and publishing goes on', async () => {
+  const { nodes, env } = await startCluster({ settings: { 'cluster-require-full-coverage': 'no' } });
+  const system = await startSystem({ ...env, HOOKLINE_QUEUE_SHARDS: '1' }, SERVICES);
+  const receiver = await startReceiver();
+  const workspace = await addEndpoints(system, 1, receiver);
+  // A single shard is in the middle of the slots.
+  const [to, from] = nodes;
+  const slot = await from.ask('CLUSTER', 'KEYSLOT', await until(() => from.ask('RANDOMKEY')));
+  await to.ask('CLUSTER', 'SETSLOT', slot, 'IMPORTING', from.id);
+  await from.ask('CLUSTER', 'SETSLOT', slot, 'MIGRATING', to.id);
+  for (let keys; (keys = await from.ask('CLUSTER', 'GETKEYSINSLOT', slot, 100)).length > 0;)
+    await from.ask('MIGRATE', '127.0.0.1', to.port, '', 0, 5000, 'REPLACE', 'AUTH', PASSWORD, 'KEYS', ...keys);
+  await to.stop('SIGKILL');
+  await workspace.publish();
+  await until(async () => /master,fail /.test(await from.ask('CLUSTER', 'NODES')));
+  const late = await system.run('worker');
+  await workspace.publish();
+
+  await from.ask('CLUSTER', 'SETSLOT', slot, 'STABLE');
+  await to.start();
+  await receiver.received(2);
+  expect([...Object.values(system.processes), late].map(({ isRunning }) => isRunning())).toEqual(Array(4).fill(true));
 });
 
 /** The process gets a moment of CPU time about twice a second, so its timers and its sockets' answers come at once. */
@@ -90,7 +114,7 @@ test('waiting retries outlive two changes in the number of shards, and the old k
   }
   receiver.answer = 200;
   await until(async () => (await system.sql(`SELECT FROM deliveries WHERE status = 'delivered'`)).length === 20);
-  const others = async () => (await node.ask('KEYS', '*')).filter((key) => !key.startsWith('hookline:shards:3:'));
+  const others = async () => (await node.ask('KEYS', '*')).filter((key) => !key.startsWith('hookline:queues:3:'));
   await until(async () => (await others()).length === 1);
   expect(await others()).toEqual(['someone:else']);
 });

@@ -39,6 +39,11 @@ test.each([
   ['a refused database number', { REDIS_URL: `${node.url}/99` }, /database number in REDIS_URL/],
   ['a cluster node as one server', { REDIS_URL: cluster.nodes[0].url }, /HOOKLINE_REDIS_MODE=cluster/],
   ['a list as one server', { REDIS_URL: cluster.env.REDIS_URL }, /HOOKLINE_REDIS_MODE/],
+  [
+    'a list with and without TLS',
+    { ...cluster.env, REDIS_URL: `${node.url},rediss://127.0.0.1:${node.port}` },
+    /mixes/,
+  ],
   ['a sentinel as one server', { REDIS_URL: sentinelAsPlain }, /HOOKLINE_REDIS_MODE/],
   ['one server as a cluster', { HOOKLINE_REDIS_MODE: 'cluster' }, /HOOKLINE_REDIS_MODE=standalone/],
   ['one server as a sentinel', { HOOKLINE_REDIS_MODE: 'sentinel' }, /HOOKLINE_REDIS_MODE/],
@@ -102,7 +107,5 @@ test('TLS names the host, in a database and under a prefix of its own', async ()
   await workspace.publish();
   expect(await workspace.ended(endpoint)).toMatchObject([{ status: 'delivered' }]);
   const keys = await node.ask('EVAL', `redis.call('SELECT', 3) return redis.call('KEYS', '*')`, 0);
-  expect(new Set(keys.map((key) => key.split(':', 2).join(':')))).toEqual(
-    new Set(['staging:bull', 'staging:hookline']),
-  );
+  expect(new Set(keys.map((key) => key.split(':', 2).join(':')))).toEqual(new Set(['staging:hookline']));
 });

@@ -1,12 +1,13 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { checkReadiness, openContext, type Context } from '@hookline/core';
 import { findMissingEncryptionKeys } from '@hookline/core/endpoints';
 import { followShardCount } from '@hookline/core/sending';
 import { missingMigrations } from '@hookline/db/migrator';
-import { examineRedis, redisSetupOf } from '@hookline/queue';
 import {
   createLogger,
+  errorMessage,
   requireSetting,
   SetupError,
   startMetricsServer,
@@ -19,6 +20,7 @@ import {
 } from '@hookline/runtime';
 import { migrationsFolder, portalFolder } from './package-files.ts';
 import { explainPostgresFailure, inspectPostgres, mayPass, refusalOf } from './postgres-setup.ts';
+import { RedisStartUp } from './redis-start-up.ts';
 
 export type ServiceName = 'api' | 'worker' | 'janitor';
 
@@ -60,16 +62,6 @@ async function checkDatabase({ db, logger }: Context, settings: Settings, stop: 
   }
 }
 
-async function checkRedis(settings: Settings, logger: Logger): Promise<void> {
-  const report = await examineRedis(redisSetupOf(settings)).catch((error: unknown) => {
-    // A Redis that is down is reported by the services' own connections.
-    if (error instanceof SetupError) throw error;
-  });
-  const policy = report?.evictionPolicy;
-  if (policy && policy !== 'noeviction')
-    logger.warn(`Redis evicts keys (${policy}), which delays deliveries. Set maxmemory-policy to noeviction.`);
-}
-
 /** A collector is often set for a whole machine, and one program is then exempted by OpenTelemetry's own switches. */
 function wantsTraces(settings: Settings): boolean {
   if (settings.OTEL_SDK_DISABLED?.toLowerCase() === 'true' || !/\botlp\b/i.test(settings.OTEL_TRACES_EXPORTER))
@@ -89,7 +81,6 @@ export interface Run {
 export async function runServices({ settings, logger, names, stop, onReady }: Run): Promise<void> {
   // On a machine with much memory, V8 would let the heap grow to four times what is in use.
   setFlagsFromString('--heap-growing-percent=80');
-  await checkRedis(settings, logger);
   const total = settings.HOOKLINE_DATABASE_POOL_SIZE;
   const opened = names.map((name) => {
     const size = names.length > 1 ? poolSizes(total)[name] : total;
@@ -102,23 +93,35 @@ export async function runServices({ settings, logger, names, stop, onReady }: Ru
   const contexts = opened.map((context) => ({ ...context, metrics: first.metrics, tracing }));
   const services: (Service & { url?: string })[] = [];
   let metrics: (Service & { url: string }) | undefined;
+  const redis = new RedisStartUp(first);
+  const needsGate = names.some((name) => name !== 'api');
   try {
+    await redis.check();
     const port = settings.HOOKLINE_METRICS_PORT;
     if (port !== undefined)
       metrics = await startMetricsServer({
         host: settings.HOST,
         port,
         registry: first.metrics,
-        readiness: () => checkReadiness(first),
+        // A rollout must not replace processes that deliver with ones that never could.
+        readiness: async () => ({
+          ...(await checkReadiness(first)),
+          ...(needsGate && !redis.hasRunGate && { status: 'unavailable' }),
+        }),
       });
-    await Promise.all([checkDatabase(first, settings, stop), first.queue.connected()]);
+    await checkDatabase(first, settings, stop);
     if (stop.aborted) return;
     services.push(await followShardCount([first, ...contexts.slice(1)]));
     for (const [index, name] of names.entries()) services.push(await STARTERS[name](contexts[index] as Context));
     const url = services.find((service) => service.url)?.url;
     logger.info({ services: names, url, metrics_url: metrics?.url }, 'started');
     onReady?.(url);
-    if (!stop.aborted) await new Promise((resolve) => stop.addEventListener('abort', resolve));
+    await redis.waitForGate(stop).catch((error: unknown) => {
+      // An API is accepting events by now, which it can do without Redis.
+      if (!names.includes('api')) throw error;
+      logger.error(errorMessage(error));
+    });
+    if (!stop.aborted) await once(stop, 'abort');
     logger.info('stopping, once the work in flight is done');
   } finally {
     await Promise.all(services.map((service) => service.close()));

@@ -191,7 +191,7 @@ test('no secret reaches a log line, an email, a metric, a job or a stored error'
   await workspace.attempted(endpoint);
   const redis = new Redis(system.env.REDIS_URL);
   const [delivery] = await workspace.deliveries(endpoint);
-  const job = await redis.hgetall(`bull:deliveries:${delivery.id}`);
+  const job = await redis.hgetall((await redis.keys(`*:deliveries:${delivery.id}`))[0]);
   redis.disconnect();
   await until(() => mailServer.to('leaks@example.com').length > 0);
 

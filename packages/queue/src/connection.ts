@@ -1,7 +1,8 @@
+import { lookup } from 'node:dns';
 import { isIP } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
 import { throttledWarning, type Logger } from '@hookline/runtime';
-import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import { Cluster, Command, Redis, type RedisOptions } from 'ioredis';
 import type { RedisSetup } from './setup.ts';
 
 export type Connection = Redis | Cluster;
@@ -10,6 +11,11 @@ type NodeOptions = Pick<RedisOptions, 'username' | 'password' | 'db' | 'connectT
 type Patience = Pick<RedisOptions, 'socketTimeout' | 'maxRetriesPerRequest' | 'enableOfflineQueue'>;
 
 const retryDelay = (tries: number): number => Math.min(tries * 100, 1000);
+
+export const slotOf = (key: string): number => Number(new Command('get', [key]).getSlot());
+
+export const infoField = (info: string, name: string): string | undefined =>
+  new RegExp(`^${name}:(\\S+)`, 'm').exec(info)?.[1];
 
 export function addressesOf({ urls, mode }: RedisSetup): { host: string; port: number }[] {
   return urls.map((url) => ({
@@ -28,7 +34,7 @@ export function nodeOptionsOf(setup: RedisSetup): NodeOptions {
   const servername = addressesOf(setup).find(({ host }) => !isIP(host))?.host;
   return {
     connectTimeout: 4000,
-    tls: protocol === 'rediss:' ? { servername } : undefined,
+    tls: protocol === 'rediss:' ? { servername, ...setup.clientCertificate } : undefined,
     // One server's URL goes to ioredis whole, as it may have options in its query.
     ...(setup.mode !== 'standalone' && {
       username: decodeURIComponent(username),
@@ -52,15 +58,27 @@ function writeTogether(redis: Redis): Redis {
   return redis;
 }
 
-function connectToCluster(setup: RedisSetup, { enableOfflineQueue = true, ...patience }: Patience): Cluster {
+function connectToCluster(setup: RedisSetup, logger: Logger, patience: Patience): Cluster {
+  const { enableOfflineQueue = true, ...nodePatience } = patience;
+  const warn = throttledWarning(logger, `a name in ${setup.urlSetting} does not resolve`);
   const cluster = new Cluster(addressesOf(setup), {
-    redisOptions: { ...nodeOptionsOf(setup), ...patience },
+    redisOptions: { ...nodeOptionsOf(setup), ...nodePatience },
     clusterRetryStrategy: retryDelay,
     enableOfflineQueue,
     // A command for a node that is down is tried this often, 100 ms apart.
     maxRedirections: enableOfflineQueue ? 16 : 3,
+    // ioredis gives up on all seeds if one name fails. Under its name, that seed is just a node that is down.
+    dnsLookup: (name, done) =>
+      lookup(name, (error, address) => {
+        if (error) warn(error);
+        done(null, error ? name : address);
+      }),
   });
-  return cluster.on('+node', writeTogether);
+  return cluster.on('+node', (node: Redis) => {
+    // While a slot moves, ioredis sends ASKING and drops its promise. If the node then died, that would end the process.
+    node.asking = () => node.call('asking').catch(() => 'OK') as Promise<'OK'>;
+    writeTogether(node);
+  });
 }
 
 function connectToMaster(setup: RedisSetup, patience: Patience): Redis {
@@ -78,6 +96,7 @@ function connectToMaster(setup: RedisSetup, patience: Patience): Redis {
           ...options,
           sentinels: addressesOf(setup),
           name: setup.sentinelName,
+          sentinelUsername: setup.sentinelUsername,
           sentinelPassword: setup.sentinelPassword,
           sentinelTLS: options.tls,
           enableTLSForSentinelMode: true,
@@ -93,7 +112,8 @@ function connectToMaster(setup: RedisSetup, patience: Patience): Redis {
 }
 
 function connect(setup: RedisSetup, logger: Logger, patience: Patience): Connection {
-  const connection = setup.mode === 'cluster' ? connectToCluster(setup, patience) : connectToMaster(setup, patience);
+  const connection =
+    setup.mode === 'cluster' ? connectToCluster(setup, logger, patience) : connectToMaster(setup, patience);
   // Each shard's BullMQ queue listens to it.
   connection.setMaxListeners(Infinity);
   connection.on('error', throttledWarning(logger, 'Redis does not answer; deliveries wait in Postgres'));

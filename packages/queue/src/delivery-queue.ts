@@ -53,7 +53,9 @@ export class DeliveryQueue extends EventEmitter<{ shards: [] }> {
   useShardCount(count: number): void {
     const old = this.#shards;
     if (count === old.length) return;
-    this.#shards = nameShards(this.setup, count).map((names) => new Shard(this.#redis, names, count, this.#logger));
+    this.#shards = nameShards(this.setup.prefix, count).map(
+      (names) => new Shard(this.#redis, names, count, this.#logger),
+    );
     this.emit('shards');
     void Promise.allSettled(old.map((shard) => shard.close()));
   }
@@ -176,14 +178,21 @@ export class DeliveryQueue extends EventEmitter<{ shards: [] }> {
     );
   }
 
-  /** Deletes the keys that were made for other numbers of shards, and yields how many for each step. */
+  /** Deletes the keys of other numbers of shards and of earlier releases, and yields how many for each step. */
   async *deleteLeftOvers(): AsyncGenerator<number> {
+    const { prefix } = this.setup;
+    // Earlier releases kept their jobs under BullMQ's usual names. Without their epoch, such keys are another program's.
+    const oldEpoch = `${prefix}hookline:epoch`;
+    const hasOldJobs = (await this.#redis.exists(oldEpoch)) === 1;
+    const isOld = (key: string): boolean =>
+      isLeftOver(key, prefix, this.#shards.length) || (hasOldJobs && key.startsWith(`${prefix}bull:deliveries:`));
     for (const node of mastersOf(this.#redis))
-      for await (const keys of node.scanStream({ match: `${this.setup.prefix}*`, count: 1000 })) {
-        const old = (keys as string[]).filter((key) => isLeftOver(key, this.setup, this.#shards.length));
+      for await (const keys of node.scanStream({ match: `${prefix}*`, count: 1000 })) {
+        const old = (keys as string[]).filter(isOld);
         await Promise.all(old.map((key) => this.#redis.unlink(key)));
         yield old.length;
       }
+    await this.#redis.unlink(oldEpoch);
   }
 
   /** Whether Redis has the memory for a write in every shard. Rejects if one does not answer. */

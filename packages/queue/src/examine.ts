@@ -1,11 +1,11 @@
 // Tells a Redis that is set up wrongly from one that is down. The first stops a process at start-up, because waiting
 // will not help. The second does not, because events are accepted without Redis.
 import { errorMessage, SetupError } from '@hookline/runtime';
-import { Redis, type RedisOptions } from 'ioredis';
-import { addressesOf, nodeOptionsOf } from './connection.ts';
-import { nameShards } from './layout.ts';
+import { Redis, ReplyError, type RedisOptions } from 'ioredis';
+import { addressesOf, infoField, nodeOptionsOf } from './connection.ts';
+import type { DeliveryQueue } from './delivery-queue.ts';
 import { findMissingRights } from './rights.ts';
-import type { RedisSetup } from './setup.ts';
+import { CERTIFICATE_SETTINGS, type RedisSetup } from './setup.ts';
 
 export interface RedisReport {
   /** The data node that answered. */
@@ -26,13 +26,15 @@ const PROBE = {
   disconnectTimeout: 100,
 } as const;
 const TLS_FAULT = /^(ERR_TLS_|ERR_SSL_|CERT_|UNABLE_TO_|SELF_SIGNED_|DEPTH_ZERO_)/;
+const CERTIFICATE_REFUSED = /^ERR_SSL_.*ALERT_(.*CERTIFICATE|UNKNOWN_CA|HANDSHAKE_FAILURE)/;
+/** What a Redis answers while it loads, is full, or fails over. Redis 6.2 wraps a script's error in other text. */
+const PASSING =
+  /\b(LOADING|OOM|BUSY|MISCONF|READONLY|MASTERDOWN|NOREPLICAS|CLUSTERDOWN|TRYAGAIN|max number of clients)\b/;
 
-const fieldOf = (info: string, name: string): string | undefined => new RegExp(`^${name}:(\\S+)`, 'm').exec(info)?.[1];
-
-/** Runs `work` on a connection of its own, with the server's INFO. A fault of the handshake is thrown as it is. */
+/** Runs `work` on a connection of its own. A fault of the handshake is thrown as it is. */
 async function probe<Result>(
   server: ProbeOptions & { url?: string },
-  work: (redis: Redis, info: string) => Promise<Result>,
+  work: (redis: Redis) => Promise<Result>,
 ): Promise<Result> {
   const { url, ...options } = { ...server, ...PROBE };
   const redis = url ? new Redis(url, options) : new Redis(options);
@@ -41,32 +43,34 @@ async function probe<Result>(
   try {
     await redis.connect().catch((error: unknown) => (cause ??= error));
     if (cause) throw cause;
-    return await work(redis, await redis.info());
+    return await work(redis);
   } finally {
     redis.disconnect();
   }
 }
 
 function checkMode(info: string, expected: RedisSetup['mode'], { urlSetting }: RedisSetup): void {
-  const mode = fieldOf(info, '(?:redis|server)_mode') ?? expected;
+  const mode = infoField(info, '(?:redis|server)_mode') ?? expected;
   if (mode !== expected)
     throw new SetupError(`The Redis at ${urlSetting} runs in ${mode} mode, so set HOOKLINE_REDIS_MODE=${mode}.`);
 }
 
 /** Gives a `SetupError` for a fault that waiting will not mend, and the error itself otherwise. */
-function explain(error: unknown, { urlSetting }: RedisSetup, passwordAdvice: string): unknown {
-  const message = errorMessage(error);
+function explain(error: unknown, { urlSetting }: RedisSetup, login: string): unknown {
+  const message = errorMessage(error).replaceAll(/\s+/g, ' ');
   const { code = '', command } = error as { code?: string; command?: { name: string } };
   const stop = (what: string, fix: string): SetupError => new SetupError(`${what} (${message}), so ${fix}.`);
   if (error instanceof SetupError) return error;
-  if (/^(WRONGPASS|NOAUTH)/.test(message)) return stop('Redis refuses the password', passwordAdvice);
-  if (message.startsWith('NOPERM'))
-    return stop(`The Redis user of ${urlSetting} lacks a right`, `give it +${command?.name ?? 'that right'}`);
+  if (/^(WRONGPASS|NOAUTH)/.test(message))
+    return stop('Redis refuses the password', `check ${login}, and HOOKLINE_REDIS_MODE`);
+  if (message.startsWith('NOPERM')) return stop('The Redis user lacks a right', `give it +${command?.name}`);
   if (command?.name === 'select')
     return stop(
       `Redis refuses the database number in ${urlSetting}`,
       'remove it, and set HOOKLINE_REDIS_MODE if this is a cluster or a sentinel',
     );
+  if (CERTIFICATE_REFUSED.test(code))
+    return stop('Redis wants a client certificate that it trusts', `check ${CERTIFICATE_SETTINGS}`);
   if (TLS_FAULT.test(code))
     return stop(
       'TLS to Redis failed',
@@ -76,59 +80,57 @@ function explain(error: unknown, { urlSetting }: RedisSetup, passwordAdvice: str
 }
 
 function findMaster(setup: RedisSetup, sentinel: Address): Promise<Address> {
-  const options = { ...sentinel, tls: nodeOptionsOf(setup).tls, password: setup.sentinelPassword };
-  return probe(options, async (redis, info) => {
-    checkMode(info, 'sentinel', setup);
-    const address = (await redis.call('sentinel', 'get-master-addr-by-name', setup.sentinelName)) as string[] | null;
-    if (!address)
-      throw new SetupError(
-        `The sentinels know no master "${setup.sentinelName}", so set HOOKLINE_REDIS_SENTINEL_NAME.`,
-      );
+  const { sentinelName: name, sentinelUsername: username, sentinelPassword: password } = setup;
+  return probe({ ...sentinel, tls: nodeOptionsOf(setup).tls, username, password }, async (redis) => {
+    // INFO only tells a sentinel from a data node, so a sentinel may refuse it.
+    checkMode(await redis.info().catch(() => ''), 'sentinel', setup);
+    const address = (await redis.call('sentinel', 'get-master-addr-by-name', name)) as string[] | null;
+    if (!address) throw new SetupError(`The sentinels know no master "${name}", so set HOOKLINE_REDIS_SENTINEL_NAME.`);
+    // ioredis asks this too, and passes over a sentinel that refuses.
+    await redis.call('sentinel', 'sentinels', name);
     return { host: String(address[0]), port: Number(address[1]) };
   }).catch((error: unknown) => {
-    throw explain(
-      error,
-      setup,
-      'check HOOKLINE_REDIS_SENTINEL_PASSWORD, and HOOKLINE_REDIS_MODE if this is no sentinel',
-    );
+    throw explain(error, setup, 'HOOKLINE_REDIS_SENTINEL_USERNAME and HOOKLINE_REDIS_SENTINEL_PASSWORD');
   });
-}
-
-async function checkRights(redis: Redis, setup: RedisSetup): Promise<void> {
-  const names = nameShards(setup, setup.shardCount).slice(0, 1);
-  const starts = names.flatMap(({ prefix, bullPrefix, queue }) => [prefix, `${bullPrefix}:${queue}:`]);
-  const missing = await findMissingRights(redis, starts);
-  if (setup.mode === 'cluster') for (const subcommand of ['slots', 'info']) await redis.call('cluster', subcommand);
-  const rights = [
-    ...missing.commands.map((name) => `+${name}`),
-    ...(missing.keys.length > 0 ? [`~${setup.prefix}hookline:* ~${setup.prefix}bull:deliveries:*`] : []),
-  ];
-  if (rights.length > 0)
-    throw new SetupError(`The Redis user of ${setup.urlSetting} lacks rights, so give it ${rights.join(' ')}.`);
 }
 
 async function examineAt(setup: RedisSetup, address: Address): Promise<RedisReport> {
-  const { mode, urls, urlSetting } = setup;
+  const { mode, urls, urlSetting, prefix } = setup;
   const node = mode === 'sentinel' ? await findMaster(setup, address) : address;
   const server = { ...nodeOptionsOf(setup), ...(mode === 'standalone' ? { url: urls[0].href } : node) };
-  return probe(server, async (redis, info) => {
+  return probe(server, async (redis) => {
+    const info = await redis.info();
     checkMode(info, mode === 'cluster' ? 'cluster' : 'standalone', setup);
-    await checkRights(redis, setup);
-    return { address: `${node.host}:${node.port}`, evictionPolicy: fieldOf(info, 'maxmemory_policy') };
+    const missing = await findMissingRights(redis, `${prefix}hookline:queues:`, `~${prefix}hookline:*`);
+    if (missing.length > 0)
+      throw new SetupError(`The Redis user of ${urlSetting} lacks rights, so give it ${missing.join(' ')}.`);
+    if (mode === 'cluster') for (const subcommand of ['slots', 'info']) await redis.call('cluster', subcommand);
+    return { address: `${node.host}:${node.port}`, evictionPolicy: infoField(info, 'maxmemory_policy') };
   }).catch((error: unknown) => {
-    throw explain(
-      error,
-      setup,
-      `check the user and password in ${urlSetting}, and HOOKLINE_REDIS_MODE if this is a sentinel`,
+    throw explain(error, setup, `the user and password in ${urlSetting}`);
+  });
+}
+
+/** An empty request has the gate do only what is due anyway. */
+async function runGate(queue: DeliveryQueue): Promise<void> {
+  await queue.connected();
+  await Promise.any(queue.shards.map(({ gate }) => gate.send({}))).catch(({ errors: [error] }: AggregateError) => {
+    if (!(error instanceof ReplyError) || PASSING.test(errorMessage(error))) throw error;
+    throw new SetupError(
+      `The Redis at ${queue.setup.urlSetting} refuses the script that schedules deliveries (${errorMessage(error)}), so nothing could be sent.`,
     );
   });
 }
 
-/** Rejects with a `SetupError` if Redis cannot work as it is set up, and with another error if it does not answer. */
-export function examineRedis(setup: RedisSetup): Promise<RedisReport> {
-  return Promise.any(addressesOf(setup).map((address) => examineAt(setup, address))).catch(
-    ({ errors }: AggregateError) => {
-      throw errors.find((error) => error instanceof SetupError) ?? errors[0];
-    },
-  );
+/**
+ * Checks the server, and runs the gate on the queue's own connection. Rejects with a `SetupError` if Redis cannot work as
+ * it is set up, and with another error if waiting may help.
+ */
+export async function examineRedis(queue: DeliveryQueue): Promise<RedisReport> {
+  const reports = addressesOf(queue.setup).map((address) => examineAt(queue.setup, address));
+  const report = await Promise.any(reports).catch(({ errors }: AggregateError) => {
+    throw errors.find((error) => error instanceof SetupError) ?? errors[0];
+  });
+  await runGate(queue);
+  return report;
 }

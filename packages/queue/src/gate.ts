@@ -4,6 +4,7 @@ import { defineJobScript, type JobScript } from './bullmq-internals.ts';
 import type { Connection } from './connection.ts';
 import { mergeRequests, type GateRequest } from './gate-request.ts';
 import { GATE_SCRIPT } from './gate-script/index.ts';
+import { watchMemory, type MemoryReading } from './node-memory.ts';
 
 type ClaimedRefill = [endpointId: string, claim: string, dueAt: number, id: string, count: number];
 
@@ -26,6 +27,7 @@ type ScriptResult = [
   nextTimerMs: number,
   refillsDue: number,
   usage: Usage,
+  jobsBefore: number,
 ];
 
 /** A worker's part in each run of the script. */
@@ -49,6 +51,7 @@ export class Gate {
   readonly #prefix: string;
   readonly #shardCount: number;
   readonly #script: JobScript<ScriptResult>;
+  readonly #readMemory: () => Promise<MemoryReading>;
   readonly #batcher = new Batcher<GateRequest, GateAnswer>({
     run: (requests) => this.#run(requests),
     weigh: (request) => 1 + (request.offer ?? request.remove ?? request.bookmarkStart ?? []).length,
@@ -60,6 +63,7 @@ export class Gate {
     this.#prefix = prefix;
     this.#shardCount = shardCount;
     this.#script = defineJobScript(redis, queue, 'gate', GATE_SCRIPT);
+    this.#readMemory = watchMemory(redis, prefix);
   }
 
   send(request: GateRequest): Promise<GateAnswer> {
@@ -88,7 +92,9 @@ export class Gate {
   async #runScript(input: object): Promise<ScriptResult> {
     this.#runningSince = performance.now();
     try {
-      const result = await this.#script(this.#prefix, JSON.stringify(input));
+      const memory = await this.#readMemory();
+      const result = await this.#script(this.#prefix, JSON.stringify({ ...input, memory }));
+      memory.jobs ??= result[6];
       this.#failed = false;
       return result;
     } catch (error) {

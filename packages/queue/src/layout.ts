@@ -1,19 +1,15 @@
-// Which shard an endpoint belongs to, and what that shard's keys are called. Processes of different releases must agree
-// on both, so test/layout.test.ts holds them to fixed values.
-import { Command } from 'ioredis';
-import type { RedisSetup } from './setup.ts';
+// Which shard an endpoint belongs to, and what that shard's keys are called.
+import { slotOf } from './connection.ts';
 
 const CLUSTER_SLOTS = 16_384;
 
 export interface ShardNames {
   queue: string;
+  /** The start of all the shard's keys. */
+  prefix: string;
   /** BullMQ's `prefix` option. */
   bullPrefix: string;
-  /** The start of our own keys. */
-  prefix: string;
 }
-
-type Place = Pick<RedisSetup, 'prefix' | 'mode'>;
 
 /** FNV-1a. Its high bits are the better mixed, so they choose. */
 export function shardIndexOf(endpointId: string, count: number): number {
@@ -30,30 +26,26 @@ export function shardIndexOf(endpointId: string, count: number): number {
 function findTags(count: number): number[] {
   const tags = new Map<number, number>();
   for (let tag = 0; tags.size < count; tag++) {
-    const position = (Number(new Command('get', [String(tag)]).getSlot()) / CLUSTER_SLOTS) * count;
+    const position = (slotOf(String(tag)) / CLUSTER_SLOTS) * count;
     const index = Math.floor(position);
     if (Math.abs(position - index - 1 / 2) < 1 / 4 && !tags.has(index)) tags.set(index, tag);
   }
   return Array.from({ length: count }, (_, index) => tags.get(index) as number);
 }
 
-const hasPlainKeys = ({ mode }: Place, count: number): boolean => count === 1 && mode !== 'cluster';
-
-/** One shard has the keys of release 0.1.0. Any other number has keys of its own, so a change starts from nothing. */
-export function nameShards(place: Place, count: number): ShardNames[] {
-  const { prefix } = place;
-  if (hasPlainKeys(place, count))
-    return [{ queue: 'deliveries', bullPrefix: `${prefix}bull`, prefix: `${prefix}hookline:` }];
+/**
+ * Each number of shards has keys of its own, so a change starts from nothing. Even a single shard has a tag, because a
+ * hosted Redis may be a cluster behind one address, which refuses a script whose keys are in different slots.
+ */
+export function nameShards(prefix: string, count: number): ShardNames[] {
   return findTags(count).map((tag, index) => {
-    const start = `${prefix}hookline:shards:${count}:{${tag}}:`;
-    return { queue: `deliveries-${index}`, bullPrefix: `${start}bull`, prefix: start };
+    const start = `${prefix}hookline:queues:${count}:{${tag}}:`;
+    return { queue: count === 1 ? 'deliveries' : `deliveries-${index}`, prefix: start, bullPrefix: `${start}bull` };
   });
 }
 
-/** Whether a key was made for another number of shards than this one. */
-export function isLeftOver(key: string, place: Place, count: number): boolean {
-  const startsWith = (start: string): boolean => key.startsWith(place.prefix + start);
-  if (hasPlainKeys(place, count)) return startsWith('hookline:shards:');
-  if (startsWith('hookline:shards:')) return !startsWith(`hookline:shards:${count}:`);
-  return ['bull:deliveries:', 'hookline:gate:', 'hookline:epoch'].some(startsWith);
+/** Whether a key was made for another number of shards than this one, or by a release before 0.3.0. */
+export function isLeftOver(key: string, prefix: string, count: number): boolean {
+  const startsWith = (start: string): boolean => key.startsWith(`${prefix}hookline:${start}`);
+  return ['queues:', 'shards:', 'gate:'].some(startsWith) && !startsWith(`queues:${count}:`);
 }

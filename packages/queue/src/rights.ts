@@ -14,28 +14,20 @@ const COMMANDS_BY_ARGUMENTS = [
 
 export const REQUIRED_COMMANDS = [...COMMANDS_BY_ARGUMENTS.flat(), 'multi', 'discard'].toSorted();
 
-const refusalOf = (error: unknown): string | undefined =>
-  error instanceof Error && /^NOPERM|unknown command/.test(error.message) ? error.message : undefined;
-
 /**
- * Finds what the connection's user may not do. Redis checks a command's rights when it is queued in a transaction, so
- * each is queued and all are discarded: nothing is run.
+ * Gives the ACL rules that the connection's user lacks, for keys such as `key`. Redis checks a command's rights when it is
+ * queued in a transaction, so each is queued and all are discarded: nothing is run.
  */
-export async function findMissingRights(redis: Redis, keys: string[]): Promise<{ commands: string[]; keys: string[] }> {
-  const refused = (...command: [string, ...string[]]): Promise<string | undefined> =>
-    redis.call(...command).then(() => undefined, refusalOf);
-  if (await refused('multi')) return { commands: ['multi'], keys: [] };
-  const isAboutKeys = (refusal: string | undefined): boolean => /permissions to access/.test(refusal ?? '');
-  const missing = { commands: [] as string[], keys: [] as string[] };
-  await Promise.all([
-    ...keys.map(async (key) => isAboutKeys(await refused('set', key, '')) && missing.keys.push(key)),
-    ...COMMANDS_BY_ARGUMENTS.flatMap((names, count) =>
-      names.map(async (name) => {
-        const refusal = await refused(name, ...Array.from({ length: count }, () => keys[0] ?? ''));
-        if (refusal && !isAboutKeys(refusal)) missing.commands.push(name);
-      }),
-    ),
-    refused('discard').then((refusal) => refusal && missing.commands.push('discard')),
-  ]);
-  return missing;
+export async function findMissingRights(redis: Redis, key: string, keyRule: string): Promise<string[]> {
+  const ruleFor = (name: string, count: number): Promise<string[]> =>
+    redis.call(name, ...Array<string>(count).fill(key)).then(
+      () => [],
+      ({ message }: Error) => {
+        if (/permissions to access/.test(message)) return [keyRule];
+        return /^NOPERM|unknown command/.test(message) ? [`+${name}`] : [];
+      },
+    );
+  if ((await ruleFor('multi', 0)).length > 0) return ['+multi'];
+  const rules = COMMANDS_BY_ARGUMENTS.flatMap((names, count) => names.map((name) => ruleFor(name, count)));
+  return [...new Set((await Promise.all([...rules, ruleFor('discard', 0)])).flat())];
 }

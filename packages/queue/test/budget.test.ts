@@ -1,5 +1,5 @@
 import { Paces } from '../src/paces.ts';
-import { openGate } from './harness.ts';
+import { gateKey, openGate } from './harness.ts';
 
 let rig;
 beforeEach(async () => void (rig = await openGate()));
@@ -67,7 +67,7 @@ test('a workspace gains nothing by having many endpoints', async () => {
   const slots = await rig.start();
   expect(slots.filter((slot) => slot.startsWith('one')).length / slots.length).toBeCloseTo(0.5, 1);
   await Promise.all(slots.map(rig.release).concat(rig.gate.send({ retire: 'worker 100' })));
-  expect(await rig.redis.exists('hookline:gate:shares', 'hookline:gate:holders')).toBe(0);
+  expect(await rig.redis.exists(gateKey('shares'), gateKey('holders'))).toBe(0);
 });
 
 test('an endpoint is slow once half of its open requests are overdue, and quick when it answers again', () => {

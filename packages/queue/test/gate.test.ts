@@ -1,5 +1,5 @@
 import { until } from '../../../test/support/until.ts';
-import { openGate } from './harness.ts';
+import { gateKey, openGate } from './harness.ts';
 
 let rig;
 beforeEach(async () => void (rig = await openGate()));
@@ -79,53 +79,16 @@ test('a retry waits in the list until it is due, and then takes its turn', async
   expect(await rig.promotedIds()).toEqual(['a0', 'a1']);
 });
 
-test('an endpoint that release 0.1.0 left waiting for a worker is served', async () => {
-  await rig.bull.add('a.b', {}, { jobId: 'old', delay: 60_000 });
-  await rig.redis.zadd('hookline:gate:line:a', 1, 'a 0 old');
-  await rig.redis.zadd('hookline:gate:ready', 1, 'a');
-  await rig.heartbeat();
-  expect(await rig.bull.getJobState('old')).toBe('waiting');
-});
-
-test('the keys and their members are those of release 0.1.0', async () => {
-  await rig.heartbeat(50);
-  const [job] = await rig.add('a', 3, { maxConcurrency: 2, rateLimitPerSecond: 9, dataBytes: 2048 });
-  await rig.acquire(job);
-  const members = (name) => rig.redis.zrange(`hookline:gate:${name}`, 0, -1);
-  expect(await Promise.all(['running', 'called', 'line:a', 'workers'].map(members))).toEqual([
-    ['a 2 a0 test.0'],
-    ['a 2 a1'],
-    ['a 2 a2'],
-    ['worker 50'],
-  ]);
-  expect(await rig.redis.hgetall('hookline:gate:endpoint:a')).toMatchObject({
-    limit: '2',
-    rate: '9',
-    called: '1',
-    running: '1',
-    kib: '4',
-  });
-  expect(await rig.redis.get('hookline:gate:kib')).toBe('4');
-});
-
-test('an endpoint that waits for a worker is also listed where release 0.1.0 looks', async () => {
-  await rig.add('a', 2);
-  expect(await rig.redis.zrange('hookline:gate:ready', 0, -1)).toEqual(['a']);
-  await rig.heartbeat();
-  expect(await rig.promotedIds()).toEqual(['a0', 'a1']);
-  expect(await rig.redis.exists('hookline:gate:ready')).toBe(0);
-});
-
 test('publishing stops waiting for a shard that hangs, and its offer still arrives', async () => {
   const [job] = await rig.add('a', 1);
   await rig.redis.client('PAUSE', 60_000, 'WRITE');
   const first = rig.queue.offerPublished([{ ...job, id: 'first' }], new Date());
   await until(() => rig.gate.isSilent);
   await rig.queue.offerPublished([{ ...job, id: 'second' }], new Date());
-  expect(await rig.redis.zcard('hookline:gate:line:a')).toBe(1);
+  expect(await rig.redis.zcard(gateKey('line:a'))).toBe(1);
   await rig.redis.client('UNPAUSE');
   await first;
   await rig.gate.drain();
-  expect(await rig.redis.zcard('hookline:gate:line:a')).toBe(3);
+  expect(await rig.redis.zcard(gateKey('line:a'))).toBe(3);
   expect(rig.gate.isSilent).toBe(false);
 });

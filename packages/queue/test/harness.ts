@@ -8,6 +8,8 @@ import { redisSetupOf } from '../src/setup.ts';
 
 let server;
 
+export const gateKey = (name) => `hookline:queues:1:{1}:gate:${name}`;
+
 /** A queue on an emptied Redis, which the tests of one file share, and a plain connection to it. */
 export async function openQueue(settings = {}) {
   server ??= await startRedis();
@@ -87,12 +89,8 @@ export async function openGate() {
     },
     /** Redis's clock cannot be moved, so this moves back the times at which things expire. */
     async elapse(ms) {
-      const keys = ['called', 'running', 'workers', 'timers', 'refills'].map((name) => `hookline:gate:${name}`);
-      for (const key of [
-        ...keys,
-        ...(await redis.keys('hookline:gate:starts:*')),
-        ...(await redis.keys('hookline:gate:line:*')),
-      ])
+      const keys = ['called', 'running', 'workers', 'timers', 'refills'].map(gateKey);
+      for (const key of [...keys, ...(await redis.keys(gateKey('starts:*'))), ...(await redis.keys(gateKey('line:*')))])
         for (const member of await redis.zrange(key, 0, -1)) await redis.zincrby(key, -ms, member);
     },
   };

@@ -1,4 +1,5 @@
-import { openGate } from './harness.ts';
+import { jest } from '@jest/globals';
+import { gateKey, openGate } from './harness.ts';
 
 let rig;
 beforeEach(async () => void (rig = await openGate()));
@@ -6,15 +7,13 @@ beforeEach(async () => void (rig = await openGate()));
 const countJobs = () => rig.bull.getDelayedCount();
 
 /** Makes the gate read Redis's memory again, as it does after a second. Until then it only estimates. */
-async function expireMemoryReading() {
-  const reading = JSON.parse(await rig.redis.get('hookline:gate:memory'));
-  // A full Redis refuses a SET, except in a script that has written already.
-  const replace = "redis.call('DEL', KEYS[1]) redis.call('SET', KEYS[1], ARGV[1])";
-  await rig.redis.eval(replace, 1, 'hookline:gate:memory', JSON.stringify({ ...reading, at: 0 }));
+function expireMemoryReading() {
+  jest.spyOn(performance, 'now').mockReturnValue(performance.now() + 1001);
 }
+afterEach(() => jest.restoreAllMocks());
 
 async function limitMemory(megabytes) {
-  await expireMemoryReading();
+  expireMemoryReading();
   await rig.redis.config('SET', 'maxmemory', megabytes * 2 ** 20);
 }
 
@@ -59,7 +58,7 @@ test('backlogs leave a small Redis room, and a healthy endpoint still gets its j
   expect(await countJobs()).toBeLessThan(4000);
   expect(await rig.queue.takesWrites()).toBe(true);
   await rig.add('healthy', 20, { pace: 'quick' });
-  expect(await rig.redis.zcard('hookline:gate:line:healthy')).toBe(20);
+  expect(await rig.redis.zcard(gateKey('line:healthy'))).toBe(20);
 });
 
 test('a Redis that is full of jobs is emptied by the workers, and the backlogs are read again', async () => {
@@ -68,7 +67,7 @@ test('a Redis that is full of jobs is emptied by the workers, and the backlogs a
   expect(await rig.queue.takesWrites()).toBe(false);
   for (let second = 0; second < 10; second++) {
     await rig.heartbeat();
-    await expireMemoryReading();
+    expireMemoryReading();
   }
   expect(await countJobs()).toBeLessThanOrEqual(256);
   expect(await rig.queue.takesWrites()).toBe(true);
@@ -78,7 +77,7 @@ test('a Redis that is full of jobs is emptied by the workers, and the backlogs a
 
 test("a held delivery's job is removed, unless something has woken it", async () => {
   const [woken, held] = await rig.add('a', 2);
-  await rig.redis.zrem('hookline:gate:line:a', held.entry);
+  await rig.redis.zrem(gateKey('line:a'), held.entry);
   for (const { entry } of [woken, held]) await rig.gate.send({ removeUnlessListed: entry });
   expect(await rig.bull.getRanges(['delayed'], 0, -1)).toEqual(['a0']);
 });

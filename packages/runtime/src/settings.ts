@@ -75,10 +75,16 @@ export const settingsSchema = z.object({
     .default('standalone')
     .describe('With `sentinel` or `cluster`, the Redis URL lists sentinels or seed nodes, separated by commas.'),
   HOOKLINE_REDIS_SENTINEL_NAME: z.string().default('mymaster').describe('The name by which sentinels know the master.'),
+  HOOKLINE_REDIS_SENTINEL_USERNAME: z.string().optional().describe("The sentinels' own ACL user, if they have one."),
   HOOKLINE_REDIS_SENTINEL_PASSWORD: z
     .string()
     .optional()
     .describe("The sentinels' own password. The one in the Redis URL is for the data nodes."),
+  HOOKLINE_REDIS_CLIENT_CERT: z
+    .string()
+    .optional()
+    .describe('The path of a PEM file with the client certificate, for a `rediss://` server that asks for one.'),
+  HOOKLINE_REDIS_CLIENT_KEY: z.string().optional().describe("The path of a PEM file with that certificate's key."),
   HOOKLINE_REDIS_PREFIX: z
     .string()
     .regex(/^[^\s{}*?[\]\\]{1,100}$/, 'expected up to 100 characters, with no space and none of { } * ? [ ] \\')

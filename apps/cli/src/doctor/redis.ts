@@ -1,3 +1,4 @@
+import { lookup } from 'node:dns/promises';
 import { withDatabase } from '@hookline/core';
 import { readRequeueState } from '@hookline/db/reads';
 import { DeliveryQueue, examineRedis, redisSetupOf, type RedisReport } from '@hookline/queue';
@@ -5,13 +6,24 @@ import { createLogger, errorMessage, SetupError, type Settings } from '@hookline
 import { countOf } from '../terminal/print.ts';
 import { check, skipped, type Finding, type CheckResult } from './finding.ts';
 
-function examine(settings: Settings): Promise<RedisReport> {
-  const setup = redisSetupOf(settings);
-  const hosts = setup.urls.map(({ host }) => host).join(', ');
-  return examineRedis(setup).catch((error: unknown) => {
+async function examine(queue: DeliveryQueue): Promise<RedisReport> {
+  const { urls, urlSetting } = queue.setup;
+  try {
+    const report = await examineRedis(queue);
+    if (await queue.takesWrites()) return report;
+  } catch (error) {
     if (error instanceof SetupError) throw error;
-    throw new Error(`Cannot use ${hosts} (${errorMessage(error)}). Check ${setup.urlSetting}.`);
-  });
+    const hosts = urls.map(({ host }) => host).join(', ');
+    throw new Error(`Cannot use ${hosts} (${errorMessage(error)}). Check ${urlSetting}.`, { cause: error });
+  }
+  throw new Error('Redis is full, so deliveries wait in Postgres. Give it more memory.');
+}
+
+/** The other servers of a list do their work, so such a name shows nowhere else. */
+async function findUnknownNames({ setup }: DeliveryQueue): Promise<string[]> {
+  const names = setup.urls.map(({ hostname }) => hostname).filter((name) => !name.startsWith('['));
+  const lookups = await Promise.allSettled(names.map((name) => lookup(name)));
+  return names.filter((_name, index) => lookups[index]?.status === 'rejected');
 }
 
 function eviction(policy: string | undefined): CheckResult {
@@ -20,24 +32,32 @@ function eviction(policy: string | undefined): CheckResult {
   return ['fail', `Redis evicts keys (${policy}), which delays deliveries. Set maxmemory-policy to noeviction.`];
 }
 
-async function workers(settings: Settings): Promise<CheckResult> {
-  // A fault of Postgres has a finding of its own.
-  const state = await withDatabase(settings, readRequeueState).catch(() => undefined);
-  const queue = new DeliveryQueue(redisSetupOf(settings), createLogger('silent'));
-  if (state) queue.useShardCount(state.shards);
-  await queue.connected();
-  const count = await queue.countWorkers().finally(() => queue.close());
+async function workers(queue: DeliveryQueue): Promise<CheckResult> {
+  const count = await queue.countWorkers();
   if (count > 0) return ['ok', `${countOf(count, 'worker is', 'workers are')} running.`];
   return ['fail', 'None is running, so nothing is delivered. Run `hookline worker`.'];
 }
 
 export async function checkRedis(settings: Settings): Promise<Finding[]> {
+  let queue: DeliveryQueue | undefined;
   let policy: string | undefined;
   const reached = await check('Redis', async () => {
-    const { address, evictionPolicy } = await examine(settings);
+    queue = new DeliveryQueue(redisSetupOf(settings), createLogger('silent'));
+    // A fault of Postgres has a finding of its own.
+    const state = await withDatabase(settings, readRequeueState).catch(() => undefined);
+    if (state) queue.useShardCount(state.shards);
+    const [{ address, evictionPolicy }, unknown] = await Promise.all([examine(queue), findUnknownNames(queue)]);
     policy = evictionPolicy;
-    return ['ok', `Answers at ${address}.`];
+    if (unknown.length === 0) return ['ok', `Answers at ${address}, and runs the script that schedules deliveries.`];
+    return ['warn', `Answers at ${address}, but ${unknown.join(', ')} in ${queue.setup.urlSetting} does not resolve.`];
   });
-  if (reached.status !== 'ok') return [reached, skipped('eviction', reached), skipped('workers', reached)];
-  return [reached, await check('eviction', () => eviction(policy)), await check('workers', () => workers(settings))];
+  const others =
+    reached.status === 'fail'
+      ? [skipped('eviction', reached), skipped('workers', reached)]
+      : [
+          await check('eviction', () => eviction(policy)),
+          await check('workers', () => workers(queue as DeliveryQueue)),
+        ];
+  await queue?.close();
+  return [reached, ...others];
 }

@@ -44,7 +44,7 @@ local claims = request.claimRefills and claimRefills() or {}
 jobs.wakeWorkers()
 saveEndpoints()
 saveShares()
-return { granted, table.concat(made), claims, finished and msUntilNextTimer() or 0, #dueRefills(1), reportUsage() }
+return { granted, table.concat(made), claims, finished and msUntilNextTimer() or 0, #dueRefills(1), reportUsage(), jobsBefore }
 `;
 
 /**

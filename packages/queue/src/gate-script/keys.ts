@@ -22,7 +22,7 @@ local TURNS = prefix .. 'turns:'         -- with a group: its workspaces; with a
 local SHARES = prefix .. 'shares'        -- how much of the workers each workspace uses
 local HOLDERS = prefix .. 'holders'      -- the endpoints that are counted in those shares
 local REFILLS = prefix .. 'refills'      -- endpoints whose waiting list needs more from Postgres, by when
-local MEMORY = prefix .. 'memory'        -- the latest reading of Redis's memory
+local EVICTING = prefix .. 'evicting'    -- exists while jobs are being removed to make room
 local ELSEWHERE = prefix .. 'elsewhere'  -- what the other shards use of the workers
 
 jobs.runEvenIfFull()

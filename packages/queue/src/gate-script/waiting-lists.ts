@@ -21,12 +21,12 @@ local function offer(entry, workspace, dueAt, waitMs, name, data, evenIfFull)
   local endpoint, score = loadEndpoint(id), scoreOf(dueAt, waitMs)
   endpoint.workspace = workspace
   if not (fitsWindow(endpoint, entry, score) or evenIfFull) then
-    if jobs.removeDelayed(job) then countJobs(-1) end
+    if jobs.removeDelayed(job) then jobCount = jobCount - 1 end
     moveBookmarkBack(endpoint, dueAt, score, job)
     return false
   end
   local made = jobs.addDelayed(job, name, data, request.jobOptions, now, SLEEP_MS)
-  if made then countJobs(1) elseif jobs.isDelayed(job) then jobs.postpone(job, now + SLEEP_MS) else return false end
+  if made then jobCount = jobCount + 1 elseif jobs.isDelayed(job) then jobs.postpone(job, now + SLEEP_MS) else return false end
   call('ZADD', endpoint.waitingList, 'LT', score, entry)
   return made
 end
@@ -50,7 +50,7 @@ local function evictJobs()
   for _, job in ipairs(jobs.lastDelayed(EVICTED_AT_ONCE)) do
     local endpoint = removeJob(job)
     if endpoint then bookmarkStart(endpoint.id) end
-    countJobs(-1)
+    jobCount = jobCount - 1
   end
 end
 `;
