@@ -8,7 +8,7 @@ import { until } from './support/until.ts';
 
 const SOON = { OTEL_BSP_SCHEDULE_DELAY: '50' };
 const collector = await startCollector();
-const system = await startSystem({ OTEL_EXPORTER_OTLP_ENDPOINT: collector.url, ...SOON }, ['api', 'worker']);
+const system = await startSystem({ OTEL_EXPORTER_OTLP_ENDPOINT: `${collector.url}/\n`, ...SOON }, ['api', 'worker']);
 
 function newTrace(flags = '01') {
   const [traceId, spanId] = [16, 8].map((bytes) => randomBytes(bytes).toString('hex'));
@@ -47,6 +47,11 @@ test("a publish and each attempt are spans of the publisher's trace, with ids an
   const exported = collector.posts.map(({ body }) => body).join();
   for (const hidden of ['private-', endpoint.secret, workspace.key]) expect(exported).not.toContain(hidden);
   expect(receiver.requests[0].headers.traceparent).toBeUndefined();
+});
+
+test("a slash and a line break after the collector's address change nothing", async () => {
+  await (await system.workspace()).publish();
+  expect((await until(() => collector.posts[0])).url).toBe('/v1/traces');
 });
 
 test('a batch is one span, a refusal is marked, a malformed header starts a trace, and an unsampled one has none', async () => {

@@ -1,6 +1,7 @@
 export * from './batcher.ts';
 export * from './clock.ts';
 export * from './deadline.ts';
+export * from './env-file.ts';
 export * from './fair-limiter.ts';
 export * from './fair-queue.ts';
 export * from './group-by.ts';

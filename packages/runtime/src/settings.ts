@@ -1,6 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
 import { policyFieldsSchema, presetNameSchema } from '@hookline/contract';
-import { parse as parseEnv } from 'dotenv';
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
 import { postgresUrl, redisUrl, serverUrl, urlWith } from './url-settings.ts';
@@ -154,7 +152,9 @@ export const settingsSchema = z.object({
   OTEL_EXPORTER_OTLP_TRACES_PROTOCOL: z.string().optional().describe('Wins over `OTEL_EXPORTER_OTLP_PROTOCOL`.'),
   OTEL_SDK_DISABLED: z.string().optional().describe('With `true`, nothing is traced even if a collector is set.'),
   OTEL_TRACES_EXPORTER: z.string().default('otlp').describe('Unless it lists `otlp`, nothing is traced.'),
-  SMTP_URL: serverUrl('smtp', 'smtps').optional().describe('The mail server. Without it, mail is logged.'),
+  SMTP_URL: serverUrl('smtp', 'smtps')
+    .optional()
+    .describe('The mail server. Without it, emails wait for up to 7 days.'),
   MAIL_FROM: z
     .string()
     .regex(/^[^\r\n]*@[^\r\n]*$/, 'expected an address, such as Hookline <hookline@example.com>')
@@ -172,16 +172,6 @@ export type Settings = z.output<typeof settingsSchema>;
 
 /** A fault in how Hookline was set up. Its message is all that the operator needs, so no stack is shown. */
 export class SetupError extends Error {}
-
-/** Adds `.env` to the environment. Variables that are already set win. */
-export function loadEnvFile(path: string = '.env'): void {
-  // A folder of this name is a Python environment.
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory() !== false) return;
-  const bytes = readFileSync(path);
-  if (bytes.includes(0)) throw new SetupError(`${path} is not UTF-8, and seems to be UTF-16. Save it as UTF-8.`);
-  const variables = parseEnv(bytes);
-  for (const [name, value] of Object.entries(variables)) process.env[name] ??= value;
-}
 
 const SERVER_URLS = ['DATABASE_URL', 'REDIS_URL'] as const;
 

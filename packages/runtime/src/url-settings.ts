@@ -10,7 +10,7 @@ const PASSWORD_ENDS_HOST = /^\w+:\/\/[^/?#@:[]*:[^/?#@]*(?:[/#][^?]*|[/#?][^=]*)
 function faultOfUrl(text: string, protocols: string[]): string | undefined {
   const starts = protocols.map((protocol) => `${protocol}://`);
   if (URL.canParse(text) && starts.includes(`${new URL(text).protocol}//`)) return undefined;
-  // In `.env`, a `#` starts a comment, so all that is left of such a URL ends in the middle of the password.
+  // Some readers of `.env` files cut a value at `#`, and what is left of such a URL ends in the middle of the password.
   return starts.some((start) => text.startsWith(start))
     ? `expected one host and a port number after ${starts[0]}; if the URL has a password, ${ENCODE_PASSWORD}`
     : `expected a URL that starts with ${starts.join(' or ')}`;

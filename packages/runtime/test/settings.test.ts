@@ -64,6 +64,20 @@ test('a .env file as Windows saves it is read, and the environment wins', () => 
   });
 });
 
+test.each([
+  ['KEY', 'abc#def', 'abc#def'],
+  ['FIRST_SIGN', '#abc', '#abc'],
+  ['COLOUR', '{"accent_color":"#0a7d5a"} # green', '{"accent_color":"#0a7d5a"}'],
+  ['OPEN_QUOTE', '`abc#def', '`abc#def'],
+  ['IN_QUOTES', ' "a #b"# note', 'a #b'],
+  ['NOTHING', ' # note', ''],
+])('in .env, only a # after a space or a quoted value starts a comment: %s=%s', (name, written, value) => {
+  const path = join(temporaryFolder(), '.env');
+  writeFileSync(path, `\uFEFFENV_${name}=${written}\r\n`);
+  loadEnvFile(path);
+  expect(process.env[`ENV_${name}`]).toBe(value);
+});
+
 test("Hookline's own URLs win over those of another application, which are not even checked", () => {
   const own = { HOOKLINE_DATABASE_URL: 'postgres://db/hookline', HOOKLINE_REDIS_URL: 'redis://cache/1' };
   expect(parseSettings({ ...own, DATABASE_URL: 'mysql://db/shop', REDIS_URL: 'redis://cache/0' })).toMatchObject({

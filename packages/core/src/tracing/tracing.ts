@@ -133,6 +133,9 @@ function faultOfSdkVariables(): string | undefined {
  * and meant for other programs, so ones that Hookline cannot follow get a warning and do not stop it.
  */
 export function startTracing(settings: Settings, logger: Logger): Tracing | undefined {
+  // Like Hookline's own settings. A value from a file or a Secret often ends in a line break, which the SDK would keep.
+  for (const [name, value] of Object.entries(process.env))
+    if (name.startsWith('OTEL_')) process.env[name] = value?.trim();
   const Exporter = EXPORTERS.get(settings.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL ?? settings.OTEL_EXPORTER_OTLP_PROTOCOL);
   const url = settings.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ?? settings.OTEL_EXPORTER_OTLP_ENDPOINT ?? '';
   if (!Exporter || !/^https?:\/\//i.test(url) || !URL.canParse(url)) {
