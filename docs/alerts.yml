@@ -38,3 +38,8 @@ groups:
         for: 5m
         annotations:
           summary: No janitor is running, so a loss of Redis would not be repaired.
+      - alert: HooklineMailUnsent
+        expr: max(hookline_unsent_emails{state="failing"}) > 0
+        for: 15m
+        annotations:
+          summary: Customers' emails are not being sent, and are given up after 7 days. `hookline doctor` has the cause.

@@ -19,6 +19,25 @@ async function signIn(key, workspace, headers = {}) {
 }
 
 describe('operator keys', () => {
+  test('one ends no later than the key that made it, which is named, also when that one is revoked', async () => {
+    const inHours = (hours) => new Date(clock.now().getTime() + hours * HOUR * 1000).toISOString();
+    const maker = await operatorKey('admin', { expires_at: inHours(2) });
+    const [direct, session] = [system.as(maker.key), await signIn(maker.key, { id: 'operator' })];
+    const make = (by, expires_at) => ok(by.post('/operator-keys', { name: 'Made', role: 'admin', expires_at }));
+    const made = [await make(direct), await make(session, inHours(9)), await make(direct, inHours(1))];
+    expect([maker, ...made].map(({ created_by, expires_at }) => [created_by, expires_at])).toEqual([
+      ['admin', inHours(2)],
+      ...[2, 2, 1].map((hours) => [maker.id, inHours(hours)]),
+    ]);
+
+    const env = { HOOKLINE_URL: system.url, HOOKLINE_KEY: maker.key };
+    const { code, stdout } = await runHookline(['operator-keys', 'revoke', maker.id], { env });
+    expect([code, stdout.match(/^key_\w+/gm).sort()]).toEqual([0, made.map(({ id }) => id).sort()]);
+    expect(await statuses(system.as(made[0].key))).toEqual([200]);
+    clock.advance(2 * HOUR);
+    expect(await statuses(...made.map(({ key }) => system.as(key)))).toEqual([401, 401, 401]);
+  });
+
   test('one is shown once, notes its use, and is revoked with its sessions and links', async () => {
     const workspace = await system.workspace();
     const { id, key } = await operatorKey('support');

@@ -17,7 +17,10 @@ export async function startMailServer(port = 0, options = {}) {
     disableReverseLookup: true,
     closeTimeout: 100,
     async onData(stream, session, done) {
-      const text = decode(Buffer.concat(await stream.toArray()).toString());
+      // A client may hang up before the text has ended, as `doctor` does.
+      const chunks = await stream.toArray().catch(() => undefined);
+      if (!chunks) return;
+      const text = decode(Buffer.concat(chunks).toString());
       mails.push({ to: session.envelope.rcptTo.map(({ address }) => address), text });
       done();
     },

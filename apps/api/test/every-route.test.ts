@@ -98,6 +98,8 @@ test('every change leaves one audit entry, which holds no value; nothing else le
     createWorkspace: () => ({ body: { id: workspace, name: secret }, logs: [workspace, NEW] }),
     updateWorkspace: () => ({ ids: [workspace], body: { name: secret }, logs: [workspace, workspace] }),
     createApiKey: () => ({ ids: [workspace], body: { scopes: ['read'], name: secret }, logs: [workspace, NEW] }),
+    updateApiKey: () => ({ ids: [workspace, made.createApiKey.id], body: { name: secret }, logs: [workspace, made.createApiKey.id] }),
+    lookUpApiKey: () => ({ body: { workspace_id: workspace, key: secret.repeat(2) } }),
     revokeApiKey: () => ({ ids: [workspace, made.createApiKey.id], logs: [workspace, made.createApiKey.id] }),
     createOperatorKey: () => ({ body: { name: secret, role: 'read' }, logs: [null, NEW] }),
     revokeOperatorKey: () => ({ ids: [made.createOperatorKey.id], logs: [null, made.createOperatorKey.id] }),

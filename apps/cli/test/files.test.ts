@@ -1,9 +1,10 @@
 import { writeFileSync } from 'node:fs';
+import http from 'node:http';
 import { join } from 'node:path';
 import { verify } from '@hookline/signing';
 import { ok } from '../../../test/support/caller.ts';
 import { runHookline } from '../../../test/support/process.ts';
-import { startReceiver } from '../../../test/support/receiver.ts';
+import { listenOnLoopback, startReceiver } from '../../../test/support/receiver.ts';
 import { temporaryFolder } from '../../../test/support/servers.ts';
 import { ADMIN_KEY, startSystem } from '../../../test/support/system.ts';
 
@@ -31,12 +32,16 @@ describe('publish', () => {
 
     const first = await run(workspace.key, ['publish', '--json', saved(data.map(line).join('\n'))]);
     const input = `\ufeff${data.map(line).join('\r\n \r\n')}\r\n\r\n`;
-    const second = await run(workspace.key, ['publish', '--json'], input);
+    const second = await run(workspace.key, ['publish', '--json', '--resume'], input);
 
     expect([first.code, second.code]).toEqual([0, 0]);
-    const expected = objectsIn(first.stdout).map((receipt, index) => ({ ...receipt, line: 2 * index + 1 }));
+    const expected = objectsIn(first.stdout).map((receipt, index) => ({
+      ...receipt,
+      line: 2 * index + 1,
+      repeat: true,
+    }));
     expect(objectsIn(second.stdout)).toEqual(expected);
-    expect(second.stderr).toContain('was not sent again');
+    expect(second.stderr).toBe('Published 0 new events, and skipped 4 repeats.\n');
     expect(await feedOf(workspace)).toHaveLength(4);
     expect((await receiver.received(4)).map(({ body }) => /"data":(.*)\}$/.exec(body)[1])).toEqual(data);
   });
@@ -53,16 +58,41 @@ describe('publish', () => {
     });
     expect(await stored()).toMatchObject({ sequence: 1499, data: 1498 });
 
-    const mended = await run(workspace.key, ['publish', saved(lines.join('\n'))]);
-    expect(mended).toMatchObject({ code: 0, stdout: 'Published 2,500 events.\n' });
+    const mended = await run(workspace.key, ['publish', '--resume', saved(lines.join('\n'))]);
+    expect(mended).toMatchObject({ code: 0, stdout: 'Published 1,001 new events, and skipped 1,499 repeats.\n' });
     expect(await stored()).toMatchObject({ sequence: 2500, data: 2499 });
   });
 
-  test('a new --label publishes the same lines again', async () => {
+  test('lines with no key that equal those of another file are named, and a new --label sends them', async () => {
+    const workspace = await system.workspace();
+    const keyed = line('4,"idempotency_key":"own"');
+    await run(workspace.key, ['publish'], [line(1), line(2), line(3), keyed].join('\n'));
+    const second = await run(workspace.key, ['publish'], [line(1), keyed, line(5), line(2), '', line(3)].join('\n'));
+    expect(second).toEqual({
+      code: 1,
+      stdout: 'Published 1 new event, and skipped 4 repeats.\n',
+      stderr: expect.stringMatching(/^Lines 1, 4-6: not sent.*--resume.*--label/s),
+    });
+    expect((await run(workspace.key, ['publish', '-', '--label', 'again'], `${line(1)}\n${keyed}`)).code).toBe(0);
+    expect(await feedOf(workspace)).toEqual([1, 2, 3, 4, 5, 1]);
+  });
+
+  test("after a lost answer, the run's own lines still count as new", async () => {
     const workspace = await system.workspace();
     await run(workspace.key, ['publish'], line(1));
-    await run(workspace.key, ['publish', '-', '--label', 'again'], line(1));
-    expect(await feedOf(workspace)).toEqual([1, 1]);
+    let batches = 0;
+    const proxy = http.createServer((request, response) => {
+      const { method, headers, url } = request;
+      const pass = (answer) =>
+        method === 'POST' && ++batches === 1
+          ? answer.resume() && response.destroy()
+          : answer.pipe(response.writeHead(answer.statusCode, answer.headers));
+      request.pipe(http.request(system.url + url, { method, headers }, pass));
+    });
+    const url = `http://127.0.0.1:${await listenOnLoopback(proxy)}`;
+    const { stdout, stderr } = await run(workspace.key, ['publish', '--url', url], `${line(1)}\n${line(2)}\n`);
+    expect([batches, stdout]).toEqual([2, 'Published 1 new event, and skipped 1 repeat.\n']);
+    expect(stderr).toMatch(/^Line 1: not sent/);
   });
 
   test('a line that only the server refuses is named too, with those before it published', async () => {

@@ -1,4 +1,5 @@
 import { createHmac } from 'node:crypto';
+import { verify } from '@hookline/signing';
 import { ok } from '../../../test/support/caller.ts';
 import { runHookline } from '../../../test/support/process.ts';
 import { startReceiver } from '../../../test/support/receiver.ts';
@@ -13,8 +14,8 @@ async function run(lines, ...flags) {
   const env = { HOOKLINE_URL: system.url, HOOKLINE_KEY: ADMIN_KEY };
   const { stdout } = await runHookline(['import', '--json', ...flags], { input, env });
   return stdout.match(/.+/g).map((text) => {
-    const { result, changed, error } = JSON.parse(text);
-    return [result, changed ?? error ?? []].flat().join(' ');
+    const { result, changed, error, kept, refused = [] } = JSON.parse(text);
+    return [result, changed ?? error ?? [], kept ? `kept ${kept}` : [], refused].flat().join(' ');
   });
 }
 
@@ -105,4 +106,57 @@ test("lines are reported in the file's order, and each workspace's are imported 
   ]);
   const results = ['created', 'created', 'created', expect.stringMatching(/^refused This workspace may have 2/)];
   expect(await run(lines.flat())).toEqual(lines.flatMap(() => results));
+});
+
+test('a revoked key stays revoked, also in a new workspace, and the rest of its line is imported', async () => {
+  const [leaked, other] = ['a-key-that-has-leaked-somewhere', 'a-key-that-is-still-private'];
+  const line = (...keys) => ({ id: 'leaky', name: 'Leaky', api_keys: keys.map((key) => ({ key, scopes: ['read'] })) });
+  await run([line(leaked)]);
+  await ok(system.admin.delete(`/workspaces/leaky/api-keys/${(await ok(system.as(leaked).get('/me'))).key_id}`));
+  const reported = (result) => [expect.stringMatching(`^${result} api_keys.0..key: it has been revoked`)];
+  expect(await run([line(leaked, other)], '--dry-run')).toEqual(reported('changed api_keys.1.'));
+  expect(await run([line(leaked, other)])).toEqual(reported('updated api_keys.1.'));
+  expect((await system.as(other).get('/me')).status).toBe(200);
+  expect((await system.admin.post('/workspaces/demo/api-keys', { key: leaked, scopes: ['read'] })).status).toBe(409);
+
+  await ok(system.admin.delete('/workspaces/leaky'));
+  const env = { HOOKLINE_URL: system.url, HOOKLINE_KEY: ADMIN_KEY };
+  expect(await runHookline(['import', '--update'], { env, input: JSON.stringify(line(leaked)) })).toEqual({
+    code: 1,
+    stdout: expect.stringContaining('workspace leaky; refused api_keys[0].key: it has been revoked'),
+    stderr: '1 created, 0 updated, 0 there already, 1 refused.\n',
+  });
+  expect((await system.as(leaked).get('/me')).status).toBe(401);
+});
+
+test('--update changes a key in place, and its portal links last for as long as it may make them', async () => {
+  const key = 'a-key-whose-scopes-will-change';
+  const line = (name, ...scopes) => ({ id: 'scoped', name: 'Scoped', api_keys: [{ key, name, scopes }] });
+  await run([line('Old', 'write')]);
+  const { key_id: id } = await ok(system.as(key).get('/me'));
+  const link = system.as((await ok(system.as(key).post('/portal-links', {}))).url.split('=')[1]);
+  await run([line('New', 'write', 'publish')], '--update');
+  const { data } = await ok(system.admin.get('/workspaces/scoped/api-keys'));
+  expect(data).toMatchObject([{ id, name: 'New', scopes: ['write', 'publish'] }]);
+  expect((await link.get('/me')).status).toBe(200);
+  await run([line(undefined, 'read')], '--update');
+  expect([(await link.get('/me')).status, (await system.as(key).post('/portal-links', {})).status]).toEqual([401, 403]);
+});
+
+test.each([
+  ['rotated', (workspace, path, secret) => workspace.post(`${path}/rotate-secret`, { secret, overlap_seconds: 0 })],
+  ['replaced', (workspace, path, secret) => workspace.patch(path, { secret })],
+])('--update puts back no secret that was %s, and changes the rest', async (_, replace) => {
+  const [workspace, own] = [await system.workspace(), await startReceiver()];
+  const of = (more) => ({ workspace_id: workspace.id, url: own.url, events: ['t'], secret: 'leaked', ...more });
+  await run([of()]);
+  const path = `/webhook-endpoints/${(await ok(workspace.get('/webhook-endpoints'))).data[0].id}`;
+  for (const secret of ['the secret in between', 'the present secret']) await ok(replace(workspace, path, secret));
+  const line = of({ description: 'New' });
+  expect(await run([line], '--update', '--dry-run')).toEqual(['changed description kept secret']);
+  expect(await run([line], '--update')).toEqual(['updated description kept secret']);
+  await workspace.publish('t');
+  const [{ raw, headers }] = await own.received();
+  expect(verify(raw, headers, { secret: 'the present secret' }).eventType).toBe('t');
+  expect(await run([of({ secret: 'one that it never had' })], '--update')).toEqual(['updated secret']);
 });

@@ -2,13 +2,7 @@ import type { Context } from '@hookline/core';
 import { disableFailingEndpoints, updateBacklogs } from '@hookline/core/endpoints';
 import { showSignsOfLife, tallyUsage } from '@hookline/core/monitoring';
 import { runWithdrawals, wakeUnfrozen } from '@hookline/core/incidents';
-import {
-  alertOfFailures,
-  clearPasswordWarning,
-  exposeEmailCounts,
-  publishOperatorEvents,
-  sendEmails,
-} from '@hookline/core/notices';
+import { alertOfFailures, exposeEmailMetrics, publishOperatorEvents, sendEmails } from '@hookline/core/notices';
 import { clearDisabledRanges, reconcile, runRecoveries } from '@hookline/core/recovery';
 import { eraseDeletedWorkspaces, expire, purge } from '@hookline/core/retention';
 import { createRequeue } from '@hookline/core/sending';
@@ -18,6 +12,8 @@ import { runChores, type Duty } from './runner.ts';
 
 /** For chores that deliveries wait on, whatever the interval is set to. */
 const URGENT_SECONDS = 4;
+/** An email that has failed is tried again within a minute. */
+const MAIL_SECONDS = 30;
 
 /** The janitor only keeps the time. What each chore does is in core. The names here are the labels of the metrics. */
 export function createDuties(): Record<string, Duty> {
@@ -31,7 +27,7 @@ export function createDuties(): Record<string, Duty> {
     alert: { chore: alertOfFailures, wakes: ['mail', 'announce'] },
     disable: { chore: disableFailingEndpoints, wakes: ['mail', 'announce'] },
     announce: { chore: publishOperatorEvents },
-    mail: { chore: sendEmails },
+    mail: { chore: sendEmails, atLeastEvery: MAIL_SECONDS },
     clear: { chore: clearDisabledRanges, gentle: true },
     tally: { chore: tallyUsage },
     purge: { chore: purge, gentle: true },
@@ -41,11 +37,9 @@ export function createDuties(): Record<string, Duty> {
 }
 
 export function startJanitor(context: Context): Service {
-  const { SMTP_URL: smtpUrl } = context.settings;
-  const warning = smtpUrl ? clearPasswordWarning(smtpUrl) : 'SMTP_URL is not set: mail is logged, not sent';
-  if (warning) context.logger.warn(warning);
+  if (!context.settings.SMTP_URL) context.logger.warn('SMTP_URL is not set: emails wait, for up to 7 days');
   exposeBacklog(context);
-  exposeEmailCounts(context);
+  exposeEmailMetrics(context);
   const parts = [showSignsOfLife(context), runChores(context, createDuties())];
   return {
     async close(): Promise<void> {

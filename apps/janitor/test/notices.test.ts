@@ -1,4 +1,4 @@
-import { exposeEmailCounts } from '@hookline/core/notices';
+import { exposeEmailMetrics } from '@hookline/core/notices';
 import { freePort } from '../../cli/src/servers/server.ts';
 import { ok } from '../../../test/support/caller.ts';
 import { DAY, HOUR } from '../../../test/support/clocked-system.ts';
@@ -123,7 +123,11 @@ describe('disable', () => {
 });
 
 describe('mail', () => {
-  beforeAll(() => exposeEmailCounts(system.context));
+  beforeAll(() => exposeEmailMetrics(system.context));
+  const metric = async (name, label) =>
+    (await system.context.metrics.getSingleMetric(name).get()).values.find(({ labels }) =>
+      Object.values(labels).includes(label),
+    ).value;
 
   test('is kept until a mail server that is down takes it', async () => {
     await chores('alert', 'disable', 'mail');
@@ -142,16 +146,39 @@ describe('mail', () => {
   });
 
   test.each([
-    ['onRcptTo', 550, 'refused', 1],
-    ['onData', 554, 'refused', 1],
-    ['onRcptTo', 450, 'put_off', 2],
-    ['onRcptTo', 530, 'put_off', 2],
-    ['onMailFrom', 550, 'put_off', 2],
-  ])('that %s answers with %i is %s', async (step, responseCode, result, expectedTries) => {
-    const counted = async () =>
-      (await system.context.metrics.getSingleMetric('hookline_emails_total').get()).values.find(
-        ({ labels }) => labels.result === result,
-      )?.value ?? 0;
+    ['within a minute', 59, 1],
+    ['for 7 days', 7 * DAY - MOMENT, 1],
+    ['no longer', 7 * DAY, 0],
+  ])('is kept while SMTP_URL is not set, shown as unsent, and tried again %s', async (_, seconds, sent) => {
+    const { send, mails } = await setUp({ alert_after_failures: 1 });
+    system.context.settings.SMTP_URL = undefined;
+    await send();
+    await chores('alert');
+    // Time that passes before the first try counts for nothing.
+    clock.advance(8 * DAY);
+    await mails();
+    system.context.settings.SMTP_URL = mailServer.url;
+    expect(await metric('hookline_unsent_emails', 'failing')).toBe(1);
+    clock.advance(seconds);
+    expect(await mails()).toHaveLength(sent);
+    expect(await metric('hookline_unsent_emails', 'failing')).toBe(0);
+    expect(await metric('hookline_emails_total', 'expired')).toBe(1 - sent);
+  });
+
+  test.each([
+    ['onRcptTo', 550, '5.1.1 <sender@example.com>: Recipient address rejected', 'refused'],
+    ['onRcptTo', 550, 'No such user here', 'refused'],
+    ['onRcptTo', 553, '5.7.1 <hookline@localhost>: Sender address rejected: not owned by user', 'put_off'],
+    ['onRcptTo', 550, '5.1.0 <hookline@localhost>: Sender address rejected: User unknown', 'put_off'],
+    ['onRcptTo', 554, '5.7.1 <owner@example.com>: Relay access denied', 'put_off'],
+    ['onRcptTo', 550, 'relay not permitted', 'put_off'],
+    ['onRcptTo', 450, '4.1.1 User unknown', 'put_off'],
+    ['onRcptTo', 530, 'Authentication required', 'put_off'],
+    ['onData', 550, 'The from address does not match a verified Sender Identity', 'put_off'],
+    ['onMailFrom', 550, 'No such user here', 'put_off'],
+  ])('that %s answers with %i %s is %s', async (step, responseCode, words, result) => {
+    const counted = () => metric('hookline_emails_total', result);
+    const expectedTries = result === 'refused' ? 1 : 2;
     const { send, mails } = await setUp({ alert_after_failures: 1 });
     const before = await counted();
     let tries = 0;
@@ -159,7 +186,7 @@ describe('mail', () => {
       [step](what, _session, done) {
         tries++;
         what.resume?.();
-        done(Object.assign(new Error('No'), { responseCode }));
+        done(Object.assign(new Error(words), { responseCode }));
       },
     });
     system.context.settings.SMTP_URL = refusing.url;

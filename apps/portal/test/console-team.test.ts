@@ -49,6 +49,17 @@ test('an operator key is made, named in the audit log, and revoked', async () =>
   expect((await holder.get('/me')).status).toBe(401);
 });
 
+test('a key names its maker, and revoking one lists the keys that it made', async () => {
+  const maker = await ok(system.admin.post('/operator-keys', { name: 'Contractor', role: 'admin' }));
+  await ok(system.as(maker.key).post('/operator-keys', { name: MARKUP, role: 'read' }));
+  const page = await openConsole('/usage');
+  await link(page, 'Operator keys').click();
+  await text(page, 'Made by Contractor');
+  await button(page.getByRole('row').filter({ hasText: maker.id }), 'Revoke').click();
+  expect(await page.getByRole('list', { name: 'Keys that it made' }).innerText()).toContain(`${MARKUP} (read)`);
+  await expectAccessible(page);
+});
+
 test('each role is offered only what it may do', async () => {
   const [workspace, receiver] = [await system.workspace({ policy: { retry_schedule: [] } }), await startReceiver(500)];
   const endpoint = await workspace.addEndpoint(receiver);

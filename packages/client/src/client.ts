@@ -8,7 +8,7 @@ import {
   type Receipt,
 } from '@hookline/contract';
 import type { Answer, ArgumentList, CallOptions, ItemOf, ListOperation, Operation } from './operations.ts';
-import { receiptIn, receiptsIn } from './receipts.ts';
+import { receiptIn, receiptsIn, repeatsIn } from './receipts.ts';
 import { send, wait, type Call, type ClientOptions } from './transport.ts';
 
 export interface FeedOptions extends CallOptions, InputOf<'listEvents', 'query'> {
@@ -16,6 +16,11 @@ export interface FeedOptions extends CallOptions, InputOf<'listEvents', 'query'>
   follow?: boolean;
   /** How often to look while following. A second unless given. */
   pollMs?: number;
+}
+
+export interface BatchOptions extends CallOptions {
+  /** Called with the position of each event whose idempotency key was known, also from a try whose answer was lost. */
+  onRepeat?: (index: number) => void;
 }
 
 export interface FeedItem {
@@ -49,14 +54,16 @@ export class Hookline {
   }
 
   /** Up to 1,000 events, all or nothing. */
-  async publishBatch(events: NewEvent[], options: CallOptions = {}): Promise<Receipt[]> {
+  async publishBatch(events: NewEvent[], { onRepeat, ...options }: BatchOptions = {}): Promise<Receipt[]> {
     const text = await send(
       this.#options,
       'POST /events/batch',
       { ...options, body: { events: events.map(withKey) } },
       true,
     );
-    return receiptsIn(text, events.length);
+    const receipts = receiptsIn(text, events.length);
+    if (onRepeat) for (const index of repeatsIn(text)) onRepeat(index);
+    return receipts;
   }
 
   /** Calls any route. After a fault only GET, PUT and a POST with an `idempotencyKey` are tried again. */
@@ -82,9 +89,16 @@ export class Hookline {
     }
   }
 
-  async *feed({ follow, pollMs = 1000, workspaceId, signal, ...query }: FeedOptions = {}): AsyncGenerator<FeedItem> {
+  async *feed({
+    follow,
+    pollMs = 1000,
+    workspaceId,
+    signal,
+    onRetry,
+    ...query
+  }: FeedOptions = {}): AsyncGenerator<FeedItem> {
     for (let { cursor } = query; ;) {
-      const text = await this.requestText('GET /events', { query: { ...query, cursor }, workspaceId, signal });
+      const text = await this.requestText('GET /events', { query: { ...query, cursor }, workspaceId, signal, onRetry });
       const page = JSON.parse(text) as Page<FeedEvent>;
       const texts = membersOf(memberOf(text, 'data')?.text ?? '[]');
       for (const [index, event] of page.data.entries()) {

@@ -24,6 +24,6 @@ export type {
   Usage,
   Workspace,
 } from '@hookline/contract';
-export { Hookline, type FeedItem, type FeedOptions } from './client.ts';
+export { Hookline, type BatchOptions, type FeedItem, type FeedOptions } from './client.ts';
 export type { Answer, ArgumentList, Arguments, Operation } from './operations.ts';
 export { HooklineError, type ClientOptions } from './transport.ts';

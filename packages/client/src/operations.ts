@@ -18,6 +18,8 @@ export interface CallOptions {
   /** With the admin key: the workspace of this one call. */
   workspaceId?: string;
   signal?: AbortSignal;
+  /** Called before each further try. */
+  onRetry?: (fault: Error) => void;
 }
 
 /** The two exceptions ignore an `Idempotency-Key`. */

@@ -30,3 +30,9 @@ export function receiptsIn(text: string, count: number): Receipt[] {
   if (Array.isArray(data) && data.length === count && data.every(isReceipt)) return data;
   throw noReceipt();
 }
+
+export function repeatsIn(text: string): number[] {
+  const { repeats } = parse(text) as { repeats?: number[] };
+  if (repeats) return repeats;
+  throw new HooklineError('BAD_ANSWER', 'The server took the batch, but is too old to name its repeats. Upgrade it.');
+}

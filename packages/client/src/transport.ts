@@ -140,6 +140,7 @@ export async function send(
     }
     const mayPass = error.status === 429 || (repeatable && (error.status ?? 500) >= 500);
     if (!mayPass || tries >= (options.retries ?? 5)) throw error;
+    call.onRetry?.(error);
     await wait(Math.min(Math.max(askedMs, 250 * 2 ** tries) * (1 + Math.random() / 4), MAX_WAIT_MS), call.signal);
   }
 }

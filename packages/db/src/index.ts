@@ -42,6 +42,7 @@ export * from './queries/recoveries.ts';
 export * from './queries/requeue-state.ts';
 export * from './queries/resending.ts';
 export * from './queries/sending.ts';
+export * from './queries/retired-secrets.ts';
 export * from './queries/server.ts';
 export * from './queries/snapshots.ts';
 export * from './queries/troubles.ts';

@@ -21,6 +21,7 @@ export {
   type AttemptDetailRow,
   type DeliveryRow,
 } from './queries/delivery-log.ts';
+export { countUnsentEmails } from './queries/emails.ts';
 export { findLoggedEndpoint, findOwnedEndpoints, type EndpointRow } from './queries/endpoints.ts';
 export { findEventType, listEventTypes, type EventTypeRow } from './queries/event-types.ts';
 export { findEvent, readFeed, searchEvents, sequenceBefore, type EventRow } from './queries/events.ts';

@@ -95,7 +95,8 @@ export const endpointHandlers: Handlers<Names> = {
   async compareEndpoint({ context, params, body, rawFields, caller }) {
     const workspace = await requireWorkspace(context.db, params.id);
     const fields = { ...body, ...jsonTexts(rawFields) };
-    return { changed: await compareEndpoint(context, workspace, params.endpointId, fields, authorOf(caller)) };
+    const found = await compareEndpoint(context, workspace, params.endpointId, fields, authorOf(caller));
+    return { changed: found.changed, secret_retired: found.secretRetired };
   },
 
   deleteEndpoint: ({ context, workspace, params }) =>

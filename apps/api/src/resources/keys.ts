@@ -1,6 +1,14 @@
 import { ApiError, type ApiKey, type Scope } from '@hookline/contract';
 import type { Context } from '@hookline/core';
-import { closeSession, createApiKey, createPortalLink, openSession, revokeApiKey } from '@hookline/core/keys';
+import {
+  closeSession,
+  createApiKey,
+  createPortalLink,
+  lookUpApiKey,
+  openSession,
+  revokeApiKey,
+  updateApiKey,
+} from '@hookline/core/keys';
 import { requireWorkspace } from '@hookline/core/workspaces';
 import { pageOfApiKeys, type ApiKeyRow } from '@hookline/db/reads';
 import type { Request, Response } from 'express';
@@ -11,7 +19,9 @@ import { readPage } from '../http/paging.ts';
 type Names =
   | 'createApiKey'
   | 'listApiKeys'
+  | 'updateApiKey'
   | 'revokeApiKey'
+  | 'lookUpApiKey'
   | 'createPortalLink'
   | 'getCaller'
   | 'openConsoleSession'
@@ -46,6 +56,14 @@ export function keyHandlers({ auth }: Api): Handlers<Names> {
         fetch: (page) => pageOfApiKeys(context.db, key, page),
         present: presentKey,
       });
+    },
+
+    lookUpApiKey: ({ context, body }) => lookUpApiKey(context, body.workspace_id, body.key),
+
+    async updateApiKey({ context, params, body }) {
+      const updated = await updateApiKey(context, params.id, params.keyId, body);
+      context.afterCommit(() => auth.forget());
+      return presentKey(updated);
     },
 
     async revokeApiKey({ context, params }) {

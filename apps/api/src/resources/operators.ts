@@ -2,7 +2,7 @@ import type { AuditEntry, OperatorKey } from '@hookline/contract';
 import { createOperatorKey, revokeOperatorKey } from '@hookline/core/keys';
 import { pageOfAuditLog, pageOfOperatorKeys, type AuditEntryRow, type OperatorKeyRow } from '@hookline/db/reads';
 import { checkOwnWorkspace } from '../auth/access.ts';
-import { namedWorkspace } from '../auth/caller.ts';
+import { namedWorkspace, type OperatorCaller } from '../auth/caller.ts';
 import type { Api, Handlers } from '../handler.ts';
 import { readPage } from '../http/paging.ts';
 
@@ -12,6 +12,7 @@ function presentKey(row: OperatorKeyRow): OperatorKey {
     name: row.name,
     role: row.role,
     created_at: row.createdAt.toISOString(),
+    created_by: row.createdBy,
     expires_at: row.expiresAt?.toISOString() ?? null,
     last_used_at: row.lastUsedAt?.toISOString() ?? null,
   };
@@ -39,15 +40,15 @@ type Names = 'createOperatorKey' | 'listOperatorKeys' | 'revokeOperatorKey' | 'l
 
 export function operatorHandlers({ auth }: Api): Handlers<Names> {
   return {
-    async createOperatorKey({ context, body }) {
-      const created = await createOperatorKey(context, body);
+    async createOperatorKey({ context, caller, body }) {
+      const created = await createOperatorKey(context, body, caller as OperatorCaller);
       return { ...presentKey(created), key: created.key };
     },
 
     listOperatorKeys: ({ context, query }) =>
       readPage(query, {
         list: 'operator-keys',
-        fetch: (page) => pageOfOperatorKeys(context.db, page),
+        fetch: (page) => pageOfOperatorKeys(context.db, { ...page, createdBy: query.created_by }),
         present: presentKey,
       }),
 

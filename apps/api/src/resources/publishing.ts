@@ -124,9 +124,10 @@ export function publishHandlers({ context, auth, catalogue, publisher }: Api): H
       if (request.get('idempotency-key') !== undefined)
         throw invalid('Idempotency-Key', 'a batch takes no such header; give each event its own idempotency_key');
       const all = body.events.map((event, index) => ({ event, field: `events[${index}].` }));
-      const receipts = (await publishAll(call, all)).map(({ receipt }) => receipt);
+      const published = await publishAll(call, all);
+      const receipts = published.map(({ receipt }) => receipt);
       response.locals.logged = { event_ids: receipts.map(({ id }) => id) };
-      return { data: receipts };
+      return { data: receipts, repeats: published.flatMap(({ repeat }, index) => (repeat ? [index] : [])) };
     },
   };
 }

@@ -24,15 +24,19 @@ const DRY_RUN_WORDS = { created: 'new', updated: 'changed' };
 
 function describe(outcome: Outcome): string {
   if (outcome.result === 'refused') return outcome.error;
-  const { kind, workspace_id, endpoint_id, secret, changed } = outcome;
+  const { kind, workspace_id, endpoint_id, secret, changed, kept, refused = [] } = outcome;
   const name = kind === 'workspace' ? ['workspace', workspace_id] : ['endpoint', endpoint_id, `in ${workspace_id}`];
   const what = [...name, secret && `with the new secret ${secret}`].filter(Boolean).join(' ');
-  return changed ? `${what}: ${changed.join(', ')}` : what;
+  return [
+    changed ? `${what}: ${changed.join(', ')}` : what,
+    ...(kept ? [`kept its ${kept.join(', ')}, since the file's has been rotated away`] : []),
+    ...refused.map((reason) => `refused ${reason}`),
+  ].join('; ');
 }
 
 async function importFile(path: string | undefined, options: Options): Promise<void> {
   const { stream, size } = await openSource(path);
-  const { client, url, isAdmin, workspaceId } = await connect(options);
+  const { client, isAdmin, workspaceId } = await connect(options);
   if (!isAdmin) throw new CommandError('An import needs the admin key, or an operator key with the role admin.');
   const stop = stopSignal();
   addAbortSignal(
@@ -49,6 +53,7 @@ async function importFile(path: string | undefined, options: Options): Promise<v
   };
   function report(line: Line, outcome: Outcome): void {
     counts[outcome.result]++;
+    if (outcome.result !== 'refused') counts.refused += outcome.refused?.length ?? 0;
     const result = { ...words, exists: 'exists', refused: 'refused' }[outcome.result];
     clearProgress();
     if (options.json) printJson({ line: line.number, ...outcome, result });
@@ -57,7 +62,7 @@ async function importFile(path: string | undefined, options: Options): Promise<v
   }
   try {
     if (!options.json) printRow(['LINE', 'RESULT', 'DETAIL'], WIDTHS);
-    const importing = { client, url, destination, update: Boolean(options.update), write: !options.dryRun };
+    const importing = { client, destination, update: Boolean(options.update), write: !options.dryRun };
     await importLines(importing, { lines: linesOf(stream), read, report, stop });
   } catch (error) {
     throw stop.aborted ? new CommandError('Stopped early. It is safe to run again.') : error;

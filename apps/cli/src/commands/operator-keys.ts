@@ -1,7 +1,8 @@
-import type { OperatorKey } from '@hookline/client';
+import type { Hookline, OperatorKey } from '@hookline/client';
 import { roleSchema } from '@hookline/contract';
 import { Option, type Command } from 'commander';
 import { connect } from '../connection.ts';
+import { onCode } from '../failure.ts';
 import { duration } from '../input/option-values.ts';
 import { note, print, printJson } from '../terminal/print.ts';
 import { printTable } from '../terminal/table.ts';
@@ -23,25 +24,47 @@ async function create(name: string, options: CreateOptions): Promise<void> {
   if (options.json) return printJson(created);
   print(created.key);
   note(`This key is shown only once. Its id is ${created.id}.`);
+  if (created.expires_at !== (expires_at ?? null)) note(`It expires with your own key, at ${created.expires_at}.`);
+}
+
+async function readKeys(client: Hookline, createdBy?: string): Promise<OperatorKey[]> {
+  const keys: OperatorKey[] = [];
+  for await (const key of client.list('GET /operator-keys', { query: { created_by: createdBy } })) keys.push(key);
+  return keys;
+}
+
+function printKeys(keys: OperatorKey[]): void {
+  printTable(
+    ['ID', 'ROLE', 'LAST USED', 'EXPIRES', 'CREATED BY', 'NAME'],
+    keys.map((key) => [
+      key.id,
+      key.role,
+      key.last_used_at ?? 'never',
+      key.expires_at ?? 'never',
+      key.created_by ?? 'unknown',
+      key.name,
+    ]),
+  );
 }
 
 async function list(options: ApiOptions): Promise<void> {
-  const { client } = await connect(options, { inWorkspace: false });
-  const keys: OperatorKey[] = [];
-  for await (const key of client.list('GET /operator-keys')) keys.push(key);
+  const keys = await readKeys((await connect(options, { inWorkspace: false })).client);
   if (options.json) return keys.forEach(printJson);
   if (keys.length === 0) return note('There are no operator keys.');
-  printTable(
-    ['ID', 'ROLE', 'LAST USED', 'EXPIRES', 'NAME'],
-    keys.map((key) => [key.id, key.role, key.last_used_at ?? 'never', key.expires_at ?? 'never', key.name]),
-  );
+  printKeys(keys);
 }
 
 async function revoke(id: string, options: ApiOptions): Promise<void> {
   const { client } = await connect(options, { inWorkspace: false });
+  const madeBefore = await readKeys(client, id);
   await client.request('DELETE /operator-keys/{id}', { params: { id } });
-  if (options.json) printJson({ id, revoked: true });
-  else note(`${id} is revoked, with its console sessions and portal links.`);
+  // It may have made another meanwhile. But a key that has revoked itself can read no more.
+  const made = await readKeys(client, id).catch(onCode('UNAUTHORIZED', madeBefore));
+  if (options.json) return printJson({ id, revoked: true, ...(made.length > 0 && { made }) });
+  note(`${id} is revoked, with its console sessions and portal links.`);
+  if (made.length === 0) return;
+  note('These keys that it made go on working. If it has leaked, revoke them too.');
+  printKeys(made);
 }
 
 export function addOperatorKeysCommand(program: Command): void {

@@ -4,6 +4,7 @@ import { connect, connectToWorkspace } from '../connection.ts';
 import { CommandError } from '../failure.ts';
 import { openSource } from '../input/source.ts';
 import { publishLines } from '../publish/publish-lines.ts';
+import { Tally } from '../publish/tally.ts';
 import { countOf, note, print, printJson } from '../terminal/print.ts';
 import { clearProgress, showProgress } from '../terminal/progress.ts';
 import { defineApiCommand, type ApiOptions } from './define.ts';
@@ -13,10 +14,12 @@ interface Options extends ApiOptions {
   resourceId?: string;
   orderingKey?: string;
   label?: string;
+  resume?: boolean;
 }
 
 async function publishOne(type: string, data: string, options: Options): Promise<void> {
-  if (options.label) throw new CommandError('--label is for a file. For one event, use --idempotency-key.');
+  if (options.label || options.resume)
+    throw new CommandError('--label and --resume are for a file. For one event, use --idempotency-key.');
   try {
     JSON.parse(data);
   } catch {
@@ -34,26 +37,39 @@ async function publishOne(type: string, data: string, options: Options): Promise
   else print(`Published ${receipt.id}, with ${countOf(receipt.delivery_count, 'delivery', 'deliveries')}.`);
 }
 
+function reportDoubtfulLines(tally: Tally): void {
+  const lines = tally.nameDoubtfulLines();
+  if (!lines) return;
+  note(`${lines}: not sent, because an equal line with no idempotency_key was published before.`);
+  note('If this is a rerun, nothing is missing: say so with --resume.');
+  note('If they are new events, publish only those lines with a new --label. It would send the others twice.');
+  process.exitCode = 1;
+}
+
 async function publishFile(path: string | undefined, options: Options): Promise<void> {
   if (options.idempotencyKey ?? options.resourceId ?? options.orderingKey)
     throw new CommandError('In a file, each line has its own idempotency_key, resource_id and ordering_key.');
   const { stream, size } = await openSource(path, "For one event, give its type and its data: invoice.paid '{}'");
-  let count = 0;
+  const tally = new Tally();
   try {
     for await (const batch of publishLines(await connect(options), stream, options.label ?? '')) {
-      count += batch.length;
+      tally.add(batch);
       clearProgress();
-      if (options.json) for (const { number, receipt } of batch) printJson({ line: number, ...receipt });
-      showProgress(countOf(count, 'event'), size && (batch.at(-1)?.offset ?? 0) / size);
+      if (options.json)
+        for (const { number, receipt, repeat } of batch)
+          printJson({ line: number, ...receipt, ...(repeat && { repeat }) });
+      showProgress(tally.describe(), size && (batch.at(-1)?.offset ?? 0) / size);
     }
+    clearProgress();
+    (options.json ? note : print)(`Published ${tally.describe()}.`);
   } catch (error) {
     clearProgress();
-    if (count > 0) note(`Stopped after ${countOf(count, 'event')}. Running it again repeats none of them.`);
+    if (tally.fresh + tally.repeats > 0)
+      note(`Stopped after ${tally.describe()}. To go on, run it again with --resume.`);
     throw error;
+  } finally {
+    if (!options.resume) reportDoubtfulLines(tally);
   }
-  clearProgress();
-  if (!options.json) print(`Published ${countOf(count, 'event')}.`);
-  if (count > 0) note('Any line that was published before was not sent again; a new --label does that.');
 }
 
 export function addPublishCommand(program: Command): void {
@@ -67,6 +83,7 @@ export function addPublishCommand(program: Command): void {
     .option('--idempotency-key <key>', 'one event: makes it safe to run again')
     .option('--resource-id <id>', 'one event: for finding it later')
     .option('--ordering-key <key>', 'one event: for ordered endpoints')
+    .option('--resume', 'a file: this is a rerun, so lines that were published before are expected')
     .option('--label <text>', 'a file: under a new label, lines that were published before are new events')
     .action((first: string | undefined, data: string | undefined, options: Options) =>
       first === undefined || data === undefined ? publishFile(first, options) : publishOne(first, data, options),

@@ -1,25 +1,29 @@
-import { clearPasswordWarning, connectToMailServer } from '@hookline/core/notices';
-import { errorMessage, within, type Settings } from '@hookline/runtime';
+import { withDatabase } from '@hookline/core';
+import { describeMailFailure, rehearseEmail } from '@hookline/core/notices';
+import { countUnsentEmails } from '@hookline/db/reads';
+import { within, type Settings } from '@hookline/runtime';
+import { countOf } from '../terminal/print.ts';
 import { check, hostOf, type CheckResult, type Finding } from './finding.ts';
 
 const TIMEOUT_MS = 10_000;
 
-/** Connects and logs in, and sends nothing. It never sends a password in clear to another host itself. */
-async function server(url: string): Promise<CheckResult> {
-  const warning = clearPasswordWarning(url);
+async function mail(settings: Settings): Promise<CheckResult> {
+  const { SMTP_URL: url, MAIL_FROM: from } = settings;
+  if (!url) return ['warn', 'SMTP_URL is not set, so emails wait, for up to 7 days.'];
   try {
-    const verified = connectToMailServer(url, warning ? { requireTLS: 'true' } : {}).verify();
-    if (!(await within(TIMEOUT_MS, verified))) throw new Error('no answer');
-    return warning ? ['warn', warning] : ['ok', `Answers at ${hostOf(url)}.`];
+    const rehearsed = rehearseEmail(url, from).then(() => true);
+    if (!(await within(TIMEOUT_MS, rehearsed))) throw new Error('no answer');
   } catch (error) {
-    if (warning && (error as NodeJS.ErrnoException).code === 'ETLS')
-      return ['warn', `${hostOf(url)} offers no STARTTLS, so the login was not tried. ${warning}`];
-    return ['fail', `Cannot use ${hostOf(url)} (${errorMessage(error)}). Check SMTP_URL. ${warning ?? ''}`.trim()];
+    return ['fail', `Cannot send through ${hostOf(url)}: ${describeMailFailure(error)}. Check SMTP_URL and MAIL_FROM.`];
   }
+  // Some servers refuse a sender only once they have the text, which only the janitor's tries show.
+  // A fault of Postgres has a finding of its own.
+  const unsent = await withDatabase(settings, countUnsentEmails).catch(() => undefined);
+  if (!unsent?.failing) return ['ok', `Answers at ${hostOf(url)}, and accepts the sender.`];
+  return [
+    unsent.othersGo ? 'warn' : 'fail',
+    `${countOf(unsent.failing, 'email')} could not be sent: ${unsent.lastError}. Check SMTP_URL and MAIL_FROM. The janitor tries again within 15 minutes.`,
+  ];
 }
 
-export function checkMail({ SMTP_URL: url }: Settings): Promise<Finding> {
-  return check('SMTP', () =>
-    url ? server(url) : ['warn', 'SMTP_URL is not set, so alerts are logged instead of mailed.'],
-  );
-}
+export const checkMail = (settings: Settings): Promise<Finding> => check('SMTP', () => mail(settings));

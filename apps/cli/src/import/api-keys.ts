@@ -1,48 +1,49 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Hookline } from '@hookline/client';
-import { invalid, type ApiKey } from '@hookline/contract';
-import { onCode } from '../failure.ts';
+import { invalid, type KeyLookup } from '@hookline/contract';
 import type { OwnKey } from './records.ts';
 import type { Updating } from './update.ts';
 
 export interface KeyChange {
   field: string;
   wanted: OwnKey;
-  /** The id of the same key with other scopes, or another name. */
-  replaces?: string;
+  /** Of the same key with other scopes, or another name. */
+  keyId?: string;
 }
 
-async function isOutdated(client: Hookline, workspaceId: string, id: string, wanted: OwnKey): Promise<boolean> {
-  const matches = ({ name, scopes }: ApiKey): boolean =>
-    isDeepStrictEqual(new Set(scopes), new Set(wanted.scopes)) && (wanted.name === undefined || wanted.name === name);
-  for await (const stored of client.list('GET /workspaces/{id}/api-keys', { params: { id: workspaceId } }))
-    if (stored.id === id) return !matches(stored);
-  return false;
-}
+const REFUSALS: Partial<Record<KeyLookup['status'], string>> = {
+  revoked: 'it has been revoked, and stays so; take it out of the file',
+  perhaps_revoked:
+    'it may be the one that was revoked in this workspace before release 0.3.0; if it is not, add it with POST /workspaces/{id}/api-keys',
+};
 
-/** Changes nothing. Only a hash of a key is stored, so the way to learn whose a key is, is to use it. */
+const matches = ({ name, scopes }: NonNullable<KeyLookup['api_key']>, wanted: OwnKey): boolean =>
+  isDeepStrictEqual(new Set(scopes), new Set(wanted.scopes)) && (wanted.name === undefined || wanted.name === name);
+
+/** Changes nothing. */
 export async function planKeys(
-  { client, url, update }: { client: Hookline; url: string; update: boolean },
+  { client, update }: Updating & { update: boolean },
   workspaceId: string,
   keys: OwnKey[],
-): Promise<KeyChange[]> {
+): Promise<{ changes: KeyChange[]; refused: string[] }> {
   const changes: KeyChange[] = [];
+  const refused: string[] = [];
   for (const [index, wanted] of keys.entries()) {
     const field = `api_keys[${index}]`;
-    const holder = await new Hookline({ url, key: wanted.key }).request('GET /me').catch(onCode('UNAUTHORIZED', null));
-    if (!holder) changes.push({ field, wanted });
-    else if (holder.kind !== 'key' || holder.workspace?.id !== workspaceId || !holder.key_id)
+    const body = { workspace_id: workspaceId, key: wanted.key };
+    const { status, api_key: stored } = await client.request('POST /api-keys/look-up', { body });
+    if (status === 'taken')
       throw invalid(`${field}.key`, 'it is in use outside this workspace; give each workspace keys of its own');
-    else if (update && (await isOutdated(client, workspaceId, holder.key_id, wanted)))
-      changes.push({ field, wanted, replaces: holder.key_id });
+    if (REFUSALS[status]) refused.push(`${field}.key: ${REFUSALS[status]}`);
+    else if (!stored || (update && !matches(stored, wanted))) changes.push({ field, wanted, keyId: stored?.id });
   }
-  return changes;
+  return { changes, refused };
 }
 
 export async function applyKeys({ client, write }: Updating, id: string, changes: KeyChange[]): Promise<string[]> {
-  for (const { wanted, replaces: keyId } of write ? changes : []) {
-    if (keyId) await client.request('DELETE /workspaces/{id}/api-keys/{keyId}', { params: { id, keyId } });
-    await client.request('POST /workspaces/{id}/api-keys', { params: { id }, body: wanted });
+  for (const { wanted, keyId } of write ? changes : []) {
+    const body = { scopes: wanted.scopes, name: wanted.name };
+    if (keyId) await client.request('PATCH /workspaces/{id}/api-keys/{keyId}', { params: { id, keyId }, body });
+    else await client.request('POST /workspaces/{id}/api-keys', { params: { id }, body: wanted });
   }
   return changes.map(({ field }) => field);
 }

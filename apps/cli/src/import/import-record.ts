@@ -7,7 +7,6 @@ import { findEndpoint, updateEndpoint, updateWorkspace } from './update.ts';
 
 export interface Importing {
   client: Hookline;
-  url: string;
   destination: Destination;
   update: boolean;
   /** False in a dry run. */
@@ -18,7 +17,20 @@ export interface Imported extends Omit<Added, 'result'> {
   result: Added['result'] | 'updated';
   /** The names of fields, and never their values, which may be secrets. */
   changed?: string[];
+  /** Fields that are newer in Hookline than in the file. */
+  kept?: string[];
+  /** Why parts of the line were left out. The rest of it was imported. */
+  refused?: string[];
 }
+
+const RETIRED_SECRET = {
+  yes: { kept: ['secret'] },
+  perhaps: {
+    refused: [
+      'secret: it may be one that was rotated away before release 0.3.0; if it is not, set it with PATCH /webhook-endpoints/{id}',
+    ],
+  },
+};
 
 const resultOf = (changed: string[]): Imported =>
   changed.length > 0 ? { result: 'updated', changed } : { result: 'exists' };
@@ -33,7 +45,8 @@ async function importEndpoint(importing: Importing, workspaceId: string, line: N
     });
   const id = await findEndpoint(client, workspaceId, line);
   if (id === undefined) return destination.addEndpoint(workspaceId, line);
-  return { ...resultOf(await updateEndpoint(importing, { workspaceId, id }, line)), endpoint_id: id };
+  const { changed, secret_retired: retired } = await updateEndpoint(importing, { workspaceId, id }, line);
+  return { ...resultOf(changed), endpoint_id: id, ...(retired && RETIRED_SECRET[retired]) };
 }
 
 /** Throws the API's refusal. */
@@ -41,10 +54,10 @@ export async function importRecord(importing: Importing, record: ImportRecord): 
   if (record.kind === 'endpoint') return importEndpoint(importing, record.workspaceId, record.body);
   const { destination, update } = importing;
   const { workspaceId } = record;
-  const keys = await planKeys(importing, workspaceId, record.apiKeys);
+  const { changes, refused } = await planKeys(importing, workspaceId, record.apiKeys);
   const added = await destination.addWorkspace(record.body);
   const changed = added.result === 'exists' && update ? await updateWorkspace(importing, record.body) : [];
   // Also without --update: an earlier run may have stopped between a workspace and its keys.
-  changed.push(...(await applyKeys(importing, workspaceId, keys)));
-  return added.result === 'created' ? added : resultOf(changed);
+  changed.push(...(await applyKeys(importing, workspaceId, changes)));
+  return { ...(added.result === 'created' ? added : resultOf(changed)), ...(refused.length > 0 && { refused }) };
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Hookline, Policy } from '@hookline/client';
+import type { Answer, Hookline, Policy } from '@hookline/client';
 import { onCode } from '../failure.ts';
 import type { NewEndpoint, NewWorkspace } from './records.ts';
 
@@ -37,11 +37,14 @@ export async function findEndpoint(
   return page?.data[0]?.id;
 }
 
+type Comparison = Answer<'POST /workspaces/{id}/webhook-endpoints/{endpointId}/compare'>;
+
+/** A secret that the endpoint has had before is left out, since it may have been replaced because it leaked. */
 export async function updateEndpoint(
   { client, write }: Updating,
   { workspaceId, id }: { workspaceId: string; id: string },
   line: NewEndpoint,
-): Promise<string[]> {
+): Promise<Comparison> {
   const { oauth2, tls } = line;
   const url = URL.parse(line.url);
   // A PATCH keeps the parts of these that it is not given. On a line each is whole.
@@ -51,10 +54,18 @@ export async function updateEndpoint(
     ...(oauth2 && { oauth2: { scope: null, audience: null, client_auth: null, ...oauth2 } }),
     ...(tls && { tls: { client_cert: null, client_key: null, ca: null, ...tls } }),
   };
-  const { changed } = await client.request('POST /workspaces/{id}/webhook-endpoints/{endpointId}/compare', {
-    params: { id: workspaceId, endpointId: id },
-    body,
-  });
+  const { changed, secret_retired } = await client.request(
+    'POST /workspaces/{id}/webhook-endpoints/{endpointId}/compare',
+    {
+      params: { id: workspaceId, endpointId: id },
+      body,
+    },
+  );
+  if (secret_retired)
+    return {
+      ...(await updateEndpoint({ client, write }, { workspaceId, id }, { ...line, secret: undefined })),
+      secret_retired,
+    };
   // Setting even the same secret would end the overlap of a rotation.
   const secret = changed.includes('secret') || changed.includes('format') ? body.secret : undefined;
   if (write && changed.length > 0)
@@ -63,5 +74,5 @@ export async function updateEndpoint(
       params: { id },
       body: { ...body, secret },
     });
-  return changed;
+  return { changed };
 }

@@ -4,6 +4,8 @@ import type { Line } from '../input/json-lines.ts';
 
 export interface Entry extends Pick<Line, 'number' | 'offset'> {
   event: NewEvent;
+  /** Otherwise its idempotency key comes from its content. */
+  hasOwnKey: boolean;
 }
 
 const EMPTY_BATCH_BYTES = toJson({ events: [] }).length;

@@ -7,7 +7,7 @@ import { fieldsOf, linesOf, type Line } from '../input/json-lines.ts';
 import { batchesOf, type Entry } from './batches.ts';
 import { createKeyMaker } from './line-keys.ts';
 
-export type Published = (Entry & { receipt: Receipt })[];
+export type Published = (Entry & { receipt: Receipt; repeat: boolean })[];
 
 function eventOf(line: Line, workspaceId: string | undefined): NewEvent {
   const { fields, raw } = fieldsOf(line);
@@ -26,16 +26,32 @@ async function* entriesOf(stream: Readable, workspaceId: string | undefined, lab
     } catch (error) {
       throw isRefusal(error) ? new CommandError(`Line ${line.number}: ${error.message}`) : error;
     }
+    const hasOwnKey = typeof event.idempotency_key === 'string';
     event.idempotency_key ??= keyOf(event);
-    yield { number: line.number, offset: line.offset, event };
+    yield { number: line.number, offset: line.offset, event, hasOwnKey };
   }
+}
+
+async function publishBatch(client: Hookline, batch: Entry[]): Promise<Published> {
+  const startedAt = Date.now();
+  const repeats = new Set<number>();
+  let wasRetried = false;
+  const receipts = await client.publishBatch(
+    batch.map(({ event }) => event),
+    { onRepeat: (index) => repeats.add(index), onRetry: () => (wasRetried = true) },
+  );
+  return batch.map((entry, index) => {
+    const receipt = receipts[index] as Receipt;
+    // After a lost answer, the server calls this run's own events repeats too.
+    const isOwn = wasRetried && Date.parse(receipt.created_at) >= startedAt;
+    return { ...entry, receipt, repeat: repeats.has(index) && !isOwn };
+  });
 }
 
 /** A batch is all or nothing, so when one event is refused those before it are sent again without it. */
 async function* publishUntilRefused(client: Hookline, batch: Entry[]): AsyncGenerator<Published> {
   try {
-    const receipts = await client.publishBatch(batch.map(({ event }) => event));
-    yield batch.map((entry, index) => ({ ...entry, receipt: receipts[index] as Receipt }));
+    yield await publishBatch(client, batch);
   } catch (error) {
     if (!(error instanceof HooklineError) || error.index === undefined) throw error;
     const { index, message } = error;

@@ -97,7 +97,13 @@ export const endpointSchema = z.object(endpointFields).meta({ id: 'Endpoint' });
 export const newEndpointSchema = z.object({ ...endpointFields, secret: shownSecret });
 export const endpointQuerySchema = z.strictObject({ ...pageQuery, external_id: text(1, 255).optional() });
 
-export const comparisonSchema = z.object({ changed: z.array(z.string()).describe('The names of the fields.') });
+export const comparisonSchema = z.object({
+  changed: z.array(z.string()).describe('The names of the fields.'),
+  secret_retired: z
+    .enum(['yes', 'perhaps'])
+    .optional()
+    .describe('The endpoint has had this `secret` before; or `perhaps`, if a release before 0.3.0 replaced one.'),
+});
 
 export const rotateSecretSchema = z.strictObject({
   overlap_seconds: z.int().min(0).max(LIMITS.durationSeconds).optional().describe('0 ends the old secret now.'),

@@ -29,6 +29,11 @@ export const receiptSchema = z
   .object({ id: z.string(), type: z.string(), created_at: timestamp, sequence: z.int(), delivery_count: z.int() })
   .meta({ id: 'Receipt' });
 
+export const batchReceiptSchema = z.object({
+  data: z.array(receiptSchema),
+  repeats: z.array(z.int()).describe('The positions, from 0, of the events whose idempotency key was known.'),
+});
+
 const eventFields = {
   id: z.string(),
   type: z.string(),

@@ -6,7 +6,12 @@ export const roleSchema = z.enum(['admin', 'support', 'read', 'publish']);
 export const createOperatorKeySchema = z.strictObject({
   name: text(1, 255).describe('Who or what holds it. The audit log shows this.'),
   role: roleSchema,
-  expires_at: instant.nullish(),
+  expires_at: instant.nullish().describe('If the key that makes it expires, it ends no later than that one.'),
+});
+
+export const operatorKeyQuerySchema = z.strictObject({
+  ...pageQuery,
+  created_by: text(1, 128).optional().describe('Only the keys that this one made, even if it has been revoked.'),
 });
 
 const operatorKeyFields = {
@@ -14,6 +19,12 @@ const operatorKeyFields = {
   name: z.string(),
   role: roleSchema,
   created_at: timestamp,
+  created_by: z
+    .string()
+    .nullable()
+    .describe(
+      'The id of the key that made it, or `admin` for the admin key. Null for an old key whose maker is unknown.',
+    ),
   expires_at: timestamp.nullable(),
   last_used_at: timestamp.nullable().describe('Right to within a minute.'),
 };

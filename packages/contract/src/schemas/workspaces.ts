@@ -43,6 +43,8 @@ export const createApiKeySchema = z.strictObject({
   key: ownKey.optional().describe('A key that the customer has already. Without it, Hookline makes one.'),
 });
 
+export const updateApiKeySchema = createApiKeySchema.omit({ key: true }).partial();
+
 /** On a workspace's line in an import. */
 export const importedKeysSchema = z.array(createApiKeySchema.extend({ key: ownKey }));
 
@@ -54,6 +56,17 @@ const apiKeyFields = {
 };
 export const apiKeySchema = z.object(apiKeyFields).meta({ id: 'ApiKey' });
 export const newApiKeySchema = z.object({ ...apiKeyFields, key: z.string().describe('Shown only here.') });
+
+export const lookUpKeySchema = z.strictObject({ workspace_id: workspaceId, key: ownKey });
+
+export const keyLookupSchema = z.object({
+  status: z
+    .enum(['free', 'present', 'taken', 'revoked', 'perhaps_revoked'])
+    .describe(
+      '`present` in this workspace, or `taken` outside it. An unknown key is `perhaps_revoked` in a workspace where a release before 0.3.0 revoked a key, and kept no trace of which.',
+    ),
+  api_key: z.object(apiKeyFields).omit({ created_at: true }).optional().describe('If it is `present`.'),
+});
 
 export const createPortalLinkSchema = z.strictObject({
   expires_in_seconds: z.int().min(1).max(86_400).default(3600),
@@ -77,3 +90,4 @@ export type Workspace = z.infer<typeof workspaceSchema>;
 export type ApiKey = z.infer<typeof apiKeySchema>;
 export type CreateWorkspace = z.infer<typeof createWorkspaceSchema>;
 export type UpdateWorkspace = z.infer<typeof updateWorkspaceSchema>;
+export type KeyLookup = z.infer<typeof keyLookupSchema>;

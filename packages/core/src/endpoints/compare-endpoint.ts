@@ -3,6 +3,7 @@ import type { UpdateEndpoint } from '@hookline/contract';
 import type { EndpointRow, WorkspaceRow } from '@hookline/db';
 import type { Context } from '../context.ts';
 import type { WithJsonText } from './endpoint-settings.ts';
+import { wasRetired } from './retired-secrets.ts';
 import type { Author } from './secrets.ts';
 import { prepareUpdate } from './update-endpoint.ts';
 
@@ -38,7 +39,7 @@ export async function compareEndpoint(
   id: string,
   fields: WithJsonText<UpdateEndpoint>,
   author: Author,
-): Promise<string[]> {
+): Promise<{ changed: string[]; secretRetired?: 'yes' | 'perhaps' }> {
   const plan = await prepareUpdate(context, workspace, id, fields, author);
   const { before, change } = await context.db.transaction(plan);
   const read = (column: Column, stored: unknown): unknown => {
@@ -50,5 +51,7 @@ export async function compareEndpoint(
     const wanted = (change as Record<string, unknown>)[column];
     return wanted !== undefined && !isDeepStrictEqual(read(column, before[column]), read(column, wanted));
   };
-  return Object.entries(COLUMNS).flatMap(([field, columns]) => (columns.some(differs) ? field : []));
+  const changed = Object.entries(COLUMNS).flatMap(([field, columns]) => (columns.some(differs) ? field : []));
+  if (!changed.includes('secret')) return { changed };
+  return { changed, secretRetired: await wasRetired(context.db, id, fields.secret as string) };
 }

@@ -7,6 +7,7 @@ import { useFormat } from '../formats/find-format.ts';
 import { policyOf } from '../workspaces/policy.ts';
 import { withNewVersion } from '../workspaces/versioned-change.ts';
 import { requireEndpoint } from './find-endpoint.ts';
+import { retireSecret } from './retired-secrets.ts';
 import { checkOwnSecret, NO_PREVIOUS_SECRET, shownSecret, storedSecret, type Author } from './secrets.ts';
 
 /**
@@ -36,6 +37,7 @@ export function rotateSecret(
         ? keptUntil
         : addSeconds(now, request.overlap_seconds ?? policy.rotation_overlap_seconds);
     const replaced = keptUntil ? {} : { previousSecret: before.secret, previousPublicKey: before.publicKey };
+    await retireSecret(tx, context.keyring, before);
     const endpoint = await saveEndpoint(tx, id, {
       ...storedSecret(context.keyring, id, format, secret),
       ...(overlapEnd > now ? { ...replaced, previousSecretExpiresAt: overlapEnd } : NO_PREVIOUS_SECRET),

@@ -20,6 +20,7 @@ import { resolveCredentials } from './credentials.ts';
 import { checkExternalIdIsFree, plainSettings, type WithJsonText } from './endpoint-settings.ts';
 import { requireEndpoint } from './find-endpoint.ts';
 import { checkTokenUrl } from './oauth2.ts';
+import { retireSecret } from './retired-secrets.ts';
 import { secretChange, type Author } from './secrets.ts';
 import { resolveTemplate } from './template.ts';
 import { updateBacklog } from './update-backlog.ts';
@@ -89,6 +90,7 @@ export async function updateEndpoint(
   const plan = await prepareUpdate(context, workspace, id, fields, author);
   const endpoint = await withNewVersion(db, workspace.key, async (tx, sequence) => {
     const { before, change } = await plan(tx);
+    if (fields.secret !== undefined) await retireSecret(tx, context.keyring, before);
     const after = await saveEndpoint(tx, id, {
       ...change,
       ...(changesMatching(before, fields) && { matchingSequence: sequence }),

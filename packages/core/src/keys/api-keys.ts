@@ -1,9 +1,18 @@
-import { ApiError, invalid, notFound, type Scope } from '@hookline/contract';
-import { deleteApiKey, insertApiKey, isUniqueViolation, type ApiKeyRow } from '@hookline/db';
+import { ApiError, invalid, notFound, type KeyLookup, type Scope } from '@hookline/contract';
+import {
+  deletePortalTokensOf,
+  findKeyHolders,
+  hasRevokedKey,
+  insertApiKey,
+  isUniqueViolation,
+  moveToRevokedKeys,
+  saveApiKey,
+  type ApiKeyRow,
+} from '@hookline/db';
 import { newId } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { requireWorkspace } from '../workspaces/find-workspace.ts';
-import { adminKeysOf, generateKey, hashKey, OPERATOR_KEY_PREFIX } from './key-hashes.ts';
+import { adminKeysOf, generateKey, hashKey, OPERATOR_KEY_PREFIX, possibleHashes } from './key-hashes.ts';
 
 const keyInUse = (): ApiError => new ApiError('ALREADY_EXISTS', 'key: it is in use already. Give another.', 'key');
 
@@ -19,23 +28,56 @@ export async function createApiKey(
   if (key.startsWith(OPERATOR_KEY_PREFIX))
     throw invalid('key', `must not start with ${OPERATOR_KEY_PREFIX}, as operator keys do`);
   const createdAt = clock.now();
-  const row = await insertApiKey(db, {
-    id: newId('key', createdAt),
-    workspaceKey: workspace.key,
-    hash: hashKey(key),
-    name: fields.name ?? null,
-    scopes: [...new Set(fields.scopes)],
-    createdAt,
-    expiresAt: null,
-    parentId: null,
-  }).catch((error: unknown) => {
-    throw isUniqueViolation(error) ? keyInUse() : error;
+  return db.transaction(async (tx) => {
+    const row = await insertApiKey(tx, {
+      id: newId('key', createdAt),
+      workspaceKey: workspace.key,
+      hash: hashKey(key),
+      name: fields.name ?? null,
+      scopes: [...new Set(fields.scopes)],
+      createdAt,
+      expiresAt: null,
+      parentId: null,
+    }).catch((error: unknown) => {
+      throw isUniqueViolation(error) ? keyInUse() : error;
+    });
+    // After the insert, which has waited for any revocation of this key that was under way.
+    if (await hasRevokedKey(tx, { hash: row.hash }))
+      throw new ApiError('ALREADY_EXISTS', 'key: it has been revoked, and cannot be added again. Give another.', 'key');
+    return { ...row, key };
   });
-  return { ...row, key };
+}
+
+/** A key that may no longer make portal links loses those that it has made. */
+export async function updateApiKey(
+  { db }: Context,
+  workspaceId: string,
+  keyId: string,
+  { scopes, name }: { scopes?: Scope[]; name?: string | null },
+): Promise<ApiKeyRow> {
+  const workspace = await requireWorkspace(db, workspaceId);
+  return db.transaction(async (tx) => {
+    const change = { name, scopes: scopes && [...new Set(scopes)] };
+    const row = await saveApiKey(tx, { workspaceKey: workspace.key, id: keyId }, change);
+    if (!row) throw notFound('key', keyId);
+    if (!row.scopes.includes('write')) await deletePortalTokensOf(tx, keyId);
+    return row;
+  });
 }
 
 /** The portal links that the key has made end with it. */
 export async function revokeApiKey({ db }: Context, workspaceId: string, keyId: string): Promise<void> {
-  const workspace = await requireWorkspace(db, workspaceId);
-  if (!(await deleteApiKey(db, workspace.key, keyId))) throw notFound('key', keyId);
+  const { key } = await requireWorkspace(db, workspaceId);
+  if (!(await moveToRevokedKeys(db, { key, id: workspaceId }, keyId))) throw notFound('key', keyId);
+}
+
+/** What a key is to a workspace, which need not exist yet. */
+export async function lookUpApiKey({ db, settings }: Context, workspaceId: string, key: string): Promise<KeyLookup> {
+  if (adminKeysOf(settings).includes(key) || key.startsWith(OPERATOR_KEY_PREFIX)) return { status: 'taken' };
+  const [holder] = await findKeyHolders(db, [...possibleHashes([key], settings).keys()]);
+  if (holder?.workspaceId === workspaceId && !holder.expiresAt)
+    return { status: 'present', api_key: { id: holder.id, name: holder.name, scopes: holder.scopes } };
+  if (holder) return { status: 'taken' };
+  if (await hasRevokedKey(db, { hash: hashKey(key) })) return { status: 'revoked' };
+  return { status: (await hasRevokedKey(db, { hash: null, workspaceId })) ? 'perhaps_revoked' : 'free' };
 }

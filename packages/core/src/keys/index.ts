@@ -1,4 +1,4 @@
-export { createApiKey, revokeApiKey } from './api-keys.ts';
+export { createApiKey, lookUpApiKey, revokeApiKey, updateApiKey } from './api-keys.ts';
 export { closeSession, openSession, readSessions, type Session } from './console-sessions.ts';
 export { adminKeysOf, OPERATOR_KEY_PREFIX, possibleHashes } from './key-hashes.ts';
 export { createOperatorKey, readOperators, revokeOperatorKey } from './operator-keys.ts';

@@ -1,21 +1,44 @@
 import { invalid, notFound, type CreateOperatorKey } from '@hookline/contract';
-import { deleteOperatorKey, findOperatorKeys, insertOperatorKey, saveLastUse, type OperatorKeyRow } from '@hookline/db';
+import {
+  deleteOperatorKey,
+  findOperatorKeys,
+  holdOperatorKey,
+  insertOperatorKey,
+  saveLastUse,
+  type OperatorKeyRow,
+} from '@hookline/db';
 import { addSeconds, newId } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { generateKey, hashKey } from './key-hashes.ts';
-import { holderOfOperatorKey, type Operator } from './operators.ts';
+import { holderOfOperatorKey, operatorKeyIdOf, revokedMaker, withinLife, type Operator } from './operators.ts';
 
 const LAST_USE_STEP_SECONDS = 60;
 
+/** It ends no later than its maker. */
 export async function createOperatorKey(
   { db, clock }: Context,
-  { name, role, expires_at: expiresAt = null }: CreateOperatorKey,
+  { name, role, expires_at: asked = null }: CreateOperatorKey,
+  maker: Operator,
 ): Promise<OperatorKeyRow & { key: string }> {
   const createdAt = clock.now();
-  if (expiresAt && expiresAt <= createdAt) throw invalid('expires_at', 'expected a time in the future');
+  if (asked && asked <= createdAt) throw invalid('expires_at', 'expected a time in the future');
   const key = generateKey('operator');
-  const row = { id: newId('key', createdAt), hash: hashKey(key), name, role, createdAt, expiresAt, lastUsedAt: null };
-  await insertOperatorKey(db, row);
+  const row = {
+    id: newId('key', createdAt),
+    hash: hashKey(key),
+    name,
+    role,
+    createdAt,
+    createdBy: maker.keyId,
+    expiresAt: asked ? withinLife(maker.keyExpiresAt, asked) : maker.keyExpiresAt,
+    lastUsedAt: null,
+  };
+  await db.transaction(async (tx) => {
+    // Whoever revokes the maker must then find all that it has made.
+    const makerId = operatorKeyIdOf(maker);
+    if (makerId && !(await holdOperatorKey(tx, makerId))) throw revokedMaker();
+    await insertOperatorKey(tx, row);
+  });
   return { ...row, key };
 }
 

@@ -31,8 +31,9 @@ export function withinLife(makerExpiresAt: Date | null, time: Date): Date {
   return makerExpiresAt && makerExpiresAt < time ? makerExpiresAt : time;
 }
 
+export const revokedMaker = (): ApiError => new ApiError('UNAUTHORIZED', 'Authorization: this key has been revoked.');
+
 /** For storing a session or a link, whose maker may have been revoked in the second for which keys are cached. */
 export function refuseRevokedMaker(error: unknown): never {
-  if (isForeignKeyViolation(error)) throw new ApiError('UNAUTHORIZED', 'Authorization: this key has been revoked.');
-  throw error;
+  throw isForeignKeyViolation(error) ? revokedMaker() : error;
 }

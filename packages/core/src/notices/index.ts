@@ -1,4 +1,5 @@
-export { clearPasswordWarning, connectToMailServer } from './mail-server.ts';
+export { exposeEmailMetrics } from './email-metrics.ts';
+export { describeMailFailure, rehearseEmail } from './mail-server.ts';
 export { alertOfFailures } from './alert-dead-endpoint.ts';
 export { publishOperatorEvents } from './operator-events.ts';
-export { exposeEmailCounts, sendEmails } from './send-emails.ts';
+export { sendEmails } from './send-emails.ts';

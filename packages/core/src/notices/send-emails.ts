@@ -1,38 +1,27 @@
 import { LIMITS } from '@hookline/contract';
 import {
+  deleteEmail,
+  endEmail,
   findDueEmail,
   listWorkspacesWithDueEmails,
-  markEmailSent,
   nthLatestSentAt,
-  postponeEmail,
+  updateDueEmail,
   type EmailRow,
 } from '@hookline/db';
-import { addSeconds, errorMessage, takeTurns, type Steps } from '@hookline/runtime';
-import { Counter } from 'prom-client';
+import { addSeconds, takeTurns, type Steps } from '@hookline/runtime';
 import type { Context } from '../context.ts';
-import { connectToMailServer, isFinalRefusal } from './mail-server.ts';
+import { countEmail } from './email-metrics.ts';
+import { connectToMailServer, describeMailFailure, isMailboxRefusal } from './mail-server.ts';
 
 const DAY = 86_400;
 /** No other janitor takes an email for this long, which is more than a send can last. */
 const CLAIM_SECONDS = 120;
 const MAX_RETRY_SECONDS = 900;
-const METRIC = 'hookline_emails_total';
-const RESULTS = ['sent', 'refused', 'put_off'] as const;
+/** From the first failure, so that a wait for the day's limit or for a janitor uses up none of it. */
+const GIVE_UP_SECONDS = 7 * DAY;
 
-/** Each result starts at 0, since `increase()` does not see the step that makes a series. */
-export function exposeEmailCounts({ metrics }: Context): void {
-  const help = 'Tries to send an email: sent, refused for good, or put off.';
-  const counter = new Counter({ name: METRIC, help, labelNames: ['result'], registers: [metrics] });
-  for (const result of RESULTS) counter.inc({ result }, 0);
-}
-
-function count({ metrics }: Context, result: (typeof RESULTS)[number]): void {
-  (metrics.getSingleMetric(METRIC) as Counter | undefined)?.inc({ result });
-}
-
-async function send({ settings, logger }: Context, { id, recipient, subject, text, html }: EmailRow): Promise<void> {
-  if (!settings.SMTP_URL)
-    return logger.warn({ to: recipient, subject, text }, 'mail, logged because SMTP_URL is not set');
+async function send({ settings }: Context, { id, recipient, subject, text, html }: EmailRow): Promise<void> {
+  if (!settings.SMTP_URL) throw new Error('SMTP_URL is not set');
   const messageId = `<${id}@${/@([\w.-]+)>?$/.exec(settings.MAIL_FROM)?.[1] ?? 'localhost'}>`;
   await connectToMailServer(settings.SMTP_URL).sendMail({
     from: settings.MAIL_FROM,
@@ -45,39 +34,55 @@ async function send({ settings, logger }: Context, { id, recipient, subject, tex
   });
 }
 
+async function recordFailure(context: Context, email: EmailRow, error: unknown): Promise<void> {
+  const { db, logger, settings } = context;
+  const now = context.clock.now();
+  const cause = describeMailFailure(error);
+  const facts = { email_id: email.id, to: email.recipient, cause };
+  if (isMailboxRefusal(error)) {
+    logger.error(facts, "the mail server refused an email's recipient; it will not be tried again");
+    countEmail(context, 'refused');
+    return endEmail(db, email.id, now);
+  }
+  const message = 'an email was not sent; it will be tried again';
+  if (settings.SMTP_URL) logger.warn(facts, message);
+  // In a trial, the log is the only place to read it.
+  else if (!email.failingSince) logger.warn({ ...facts, subject: email.subject, text: email.text }, message);
+  countEmail(context, 'put_off');
+  const failingSince = email.failingSince ?? now;
+  const failingSeconds = (now.getTime() - failingSince.getTime()) / 1000;
+  const nextAttemptAt = addSeconds(now, Math.min(1 + failingSeconds / 4, MAX_RETRY_SECONDS));
+  await updateDueEmail(db, email, { nextAttemptAt, failingSince, lastError: cause });
+}
+
+async function giveUp(context: Context, { id, recipient, lastError }: EmailRow): Promise<void> {
+  await deleteEmail(context.db, id);
+  context.logger.error({ email_id: id, to: recipient, cause: lastError }, 'an email was given up after 7 days');
+  countEmail(context, 'expired');
+}
+
 /** Gives whether it went. */
 async function trySending(context: Context, email: EmailRow): Promise<boolean> {
   const { db } = context;
   const now = context.clock.now();
+  if (email.failingSince && addSeconds(email.failingSince, GIVE_UP_SECONDS) <= now)
+    return giveUp(context, email).then(() => false);
   const limitEnds = addSeconds(
     (await nthLatestSentAt(db, email.workspaceKey, LIMITS.emailsPerDay)) ?? new Date(0),
     DAY,
   );
-  if (limitEnds > now) return postponeEmail(db, email, limitEnds).then(() => false);
+  if (limitEnds > now) return updateDueEmail(db, email, { nextAttemptAt: limitEnds }).then(() => false);
 
-  const claimed = { id: email.id, nextAttemptAt: addSeconds(now, CLAIM_SECONDS) };
-  if (!(await postponeEmail(db, email, claimed.nextAttemptAt))) return false;
+  const claim = { nextAttemptAt: addSeconds(now, CLAIM_SECONDS) };
+  if (!(await updateDueEmail(db, email, claim))) return false;
   try {
     await send(context, email);
   } catch (error) {
-    const facts = { email_id: email.id, cause: errorMessage(error) };
-    if (isFinalRefusal(error)) {
-      context.logger.error(
-        { ...facts, to: email.recipient },
-        'the mail server refused an email; it will not be tried again',
-      );
-      count(context, 'refused');
-      // Like one that went, it counts towards the day's limit and is then removed.
-      return markEmailSent(db, email.id, context.clock.now()).then(() => false);
-    }
-    context.logger.warn(facts, 'the mail server did not take an email; it will be tried again');
-    count(context, 'put_off');
-    const ageSeconds = (now.getTime() - email.createdAt.getTime()) / 1000;
-    await postponeEmail(db, claimed, addSeconds(context.clock.now(), Math.min(1 + ageSeconds / 4, MAX_RETRY_SECONDS)));
+    await recordFailure(context, { ...email, ...claim }, error);
     return false;
   }
-  count(context, 'sent');
-  await markEmailSent(db, email.id, context.clock.now());
+  countEmail(context, 'sent');
+  await endEmail(db, email.id, context.clock.now());
   return true;
 }
 

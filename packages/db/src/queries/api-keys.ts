@@ -1,5 +1,5 @@
 import type { Role, Scope } from '@hookline/contract';
-import type { Sql } from '../database.ts';
+import type { Sql, Transaction } from '../database.ts';
 import type { ApiKey, Prisma } from '../generated/client.ts';
 import { WORKSPACE_IS_LIVE } from '../states.ts';
 
@@ -36,6 +36,39 @@ export function insertApiKey(sql: Sql, key: Prisma.ApiKeyCreateManyInput): Promi
   return sql.models((m) => m.apiKey.create({ data: key }));
 }
 
-export async function deleteApiKey(sql: Sql, workspaceKey: number, id: string): Promise<boolean> {
-  return (await sql.models((m) => m.apiKey.deleteMany({ where: { workspaceKey, id } }))).count > 0;
+/** Nothing for a portal token, which cannot be changed. */
+export async function saveApiKey(
+  sql: Sql,
+  where: { workspaceKey: number; id: string },
+  data: { scopes?: Scope[]; name?: string | null },
+): Promise<ApiKeyRow | null> {
+  const lasting = { ...where, expiresAt: null };
+  await sql.models((m) => m.apiKey.updateMany({ where: lasting, data }));
+  return sql.models((m) => m.apiKey.findFirst({ where: lasting }));
+}
+
+export async function deletePortalTokensOf(tx: Transaction, parentId: string): Promise<void> {
+  await tx.models((m) => m.apiKey.deleteMany({ where: { parentId } }));
+}
+
+/** Only its hash is left. False if there is no such key. */
+export async function moveToRevokedKeys(
+  sql: Sql,
+  workspace: { key: number; id: string },
+  id: string,
+): Promise<boolean> {
+  const rows = await sql.rows(
+    `WITH revoked AS (DELETE FROM api_keys WHERE workspace_key = $1 AND id = $3 RETURNING id, hash)
+     INSERT INTO revoked_keys (id, workspace_id, hash) SELECT id, $2, hash FROM revoked RETURNING id`,
+    [workspace.key, workspace.id, id],
+  );
+  return rows.length > 0;
+}
+
+/** With a null `hash`, it asks whether the workspace has a revoked key whose hash an earlier release did not keep. */
+export async function hasRevokedKey(
+  sql: Sql,
+  where: { hash: string } | { hash: null; workspaceId: string },
+): Promise<boolean> {
+  return (await sql.models((m) => m.revokedKey.findFirst({ where }))) !== null;
 }

@@ -2,8 +2,12 @@ import type { Sql, Transaction } from '../database.ts';
 import type { Email } from '../generated/client.ts';
 
 export type EmailRow = Email;
+type EmailProgress = Partial<Pick<EmailRow, 'nextAttemptAt' | 'failingSince' | 'lastError'>>;
 
-export async function insertEmail(tx: Transaction, email: Omit<EmailRow, 'nextAttemptAt' | 'sentAt'>): Promise<void> {
+export async function insertEmail(
+  tx: Transaction,
+  email: Omit<EmailRow, 'sentAt' | keyof EmailProgress>,
+): Promise<void> {
   await tx.models((m) => m.email.create({ data: { ...email, nextAttemptAt: email.createdAt } }));
 }
 
@@ -21,21 +25,22 @@ export function findDueEmail(sql: Sql, workspaceKey: number, now: Date): Promise
 }
 
 /** False if another janitor has moved it since `email` was read. */
-export async function postponeEmail(
+export async function updateDueEmail(
   sql: Sql,
   email: Pick<EmailRow, 'id' | 'nextAttemptAt'>,
-  until: Date,
+  data: EmailProgress,
 ): Promise<boolean> {
   const { count } = await sql.models((m) =>
     m.email.updateMany({
       where: { id: email.id, nextAttemptAt: email.nextAttemptAt },
-      data: { nextAttemptAt: until },
+      data,
     }),
   );
   return count > 0;
 }
 
-export async function markEmailSent(sql: Sql, id: string, now: Date): Promise<void> {
+/** It was taken, or its mailbox was refused. Either counts towards the day's limit, so the row stays for a while. */
+export async function endEmail(sql: Sql, id: string, now: Date): Promise<void> {
   await sql.models((m) => m.email.updateMany({ where: { id }, data: { nextAttemptAt: null, sentAt: now } }));
 }
 
@@ -50,4 +55,28 @@ export async function nthLatestSentAt(sql: Sql, workspaceKey: number, nth: numbe
     }),
   );
   return email?.sentAt ?? undefined;
+}
+
+export async function deleteEmail(sql: Sql, id: string): Promise<void> {
+  await sql.models((m) => m.email.deleteMany({ where: { id } }));
+}
+
+export interface UnsentEmails {
+  waiting: number;
+  failing: number;
+  /** Of the email that began to fail last. */
+  lastError: string | null;
+  /** Whether the server has dealt with another email since that one began to fail. */
+  othersGo: boolean;
+}
+
+export async function countUnsentEmails(sql: Sql): Promise<UnsentEmails> {
+  const [counts] = await sql.rows<UnsentEmails>(
+    `SELECT count(*) FILTER (WHERE failing_since IS NULL)::int AS waiting, count(failing_since)::int AS failing,
+       (array_agg(last_error ORDER BY failing_since DESC NULLS LAST))[1] AS last_error,
+       coalesce((SELECT max(sent_at) FROM emails) > max(failing_since), false) AS others_go
+     FROM emails WHERE next_attempt_at IS NOT NULL`,
+    [],
+  );
+  return counts as UnsentEmails;
 }

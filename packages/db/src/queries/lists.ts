@@ -42,9 +42,14 @@ function readList<Row>(sql: Sql, { after, limit }: PageRequest, list: List<Row>)
 const sizeOf = (...texts: string[]): string => texts.map((text) => `coalesce(octet_length(${text}), 0)`).join(' + ');
 const OLDEST_FIRST = { id: 'asc' } as const;
 
-export function pageOfOperatorKeys(sql: Sql, page: PageRequest): Promise<RowPage<OperatorKeyRow>> {
+export function pageOfOperatorKeys(
+  sql: Sql,
+  page: PageRequest & { createdBy?: string },
+): Promise<RowPage<OperatorKeyRow>> {
   return readList(sql, page, {
     table: 'operator_keys',
+    where: '($2::text IS NULL OR created_by = $2)',
+    values: [page.createdBy],
     load: (ids) => sql.rows('SELECT * FROM operator_keys WHERE id = ANY($1) ORDER BY id', [ids]),
   });
 }

@@ -1,5 +1,5 @@
 import type { Role } from '@hookline/contract';
-import type { Sql } from '../database.ts';
+import type { Sql, Transaction } from '../database.ts';
 import type { ConsoleSession, OperatorKey } from '../generated/client.ts';
 
 export type OperatorKeyRow = OperatorKey & { role: Role };
@@ -11,6 +11,11 @@ export function findOperatorKeys(sql: Sql, hashes: string[]): Promise<OperatorKe
 
 export async function insertOperatorKey(sql: Sql, key: OperatorKeyRow): Promise<void> {
   await sql.models((m) => m.operatorKey.create({ data: key }));
+}
+
+/** False if it has been revoked. Otherwise it cannot be until the transaction ends. */
+export async function holdOperatorKey(tx: Transaction, id: string): Promise<boolean> {
+  return (await tx.rows('SELECT 1 FROM operator_keys WHERE id = $1 FOR KEY SHARE', [id])).length > 0;
 }
 
 export async function deleteOperatorKey(sql: Sql, id: string): Promise<boolean> {

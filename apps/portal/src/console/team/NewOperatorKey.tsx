@@ -39,7 +39,11 @@ export function NewOperatorKey({ close }: { close: () => void }): ReactNode {
           />
         ))}
       </Group>
-      <Group name="expires_at" label="Expires" hint="Without a day, it works until it is revoked.">
+      <Group
+        name="expires_at"
+        label="Expires"
+        hint="Without a day, it works until it is revoked. If your own key expires, it ends no later than that."
+      >
         <TimeInput label="Expires" value={expiry} onChange={setExpiry} />
       </Group>
     </Form>

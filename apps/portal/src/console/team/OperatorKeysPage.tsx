@@ -12,17 +12,24 @@ import { PageHeader } from '../../components/PageHeader.tsx';
 import { Pager, usePageQuery } from '../../components/Pager.tsx';
 import { Table } from '../../components/Table.tsx';
 import { Time } from '../../components/Time.tsx';
+import { KeysMadeBy } from './KeysMadeBy.tsx';
 import { NewOperatorKey } from './NewOperatorKey.tsx';
 
 const timeOrNever = (at: string | null): ReactNode => (at ? <Time at={at} /> : 'never');
 
-function holder({ id, name, expires_at, last_used_at }: OperatorKey): ReactNode {
+/** A maker that is on another page, or has been revoked, is named by its id. */
+function makerOf({ created_by: id }: OperatorKey, keys: OperatorKey[]): string | null {
+  return id === 'admin' ? 'the admin key' : (keys.find((key) => key.id === id)?.name ?? id);
+}
+
+function holder({ id, name, expires_at, last_used_at }: OperatorKey, maker: string | null): ReactNode {
   return (
     <>
       {name} {expires_at && Date.parse(expires_at) <= Date.now() && <Badge tone="bad">Expired</Badge>}
       <div className="compact-only muted small">
         Last used: {timeOrNever(last_used_at)}. Expires: {timeOrNever(expires_at)}.
       </div>
+      {maker && <div className="muted small">Made by {maker}</div>}
       <div className="small">
         <Link to={`/audit?actor_id=${id}`}>What it has changed</Link>
       </div>
@@ -43,6 +50,7 @@ export function OperatorKeysPage(): ReactNode {
       <p>
         <strong>{name}</strong> stops working, and so do its console sessions and the portal links that it made.
       </p>
+      <KeysMadeBy id={id} />
     </ConfirmButton>
   );
   return (
@@ -62,7 +70,7 @@ export function OperatorKeysPage(): ReactNode {
                 keyOf={(key) => key.id}
                 empty={<Empty title="No operator keys">With keys of their own, the audit log can name people.</Empty>}
                 columns={[
-                  { title: 'Name', className: 'main', cell: holder },
+                  { title: 'Name', className: 'main', cell: (key) => holder(key, makerOf(key, page.data)) },
                   { title: 'ID', className: 'extra muted', cell: (key) => <code>{key.id}</code> },
                   { title: 'Role', cell: (key) => key.role },
                   { title: 'Last used', className: 'extra muted', cell: (key) => timeOrNever(key.last_used_at) },

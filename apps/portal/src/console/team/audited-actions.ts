@@ -25,6 +25,7 @@ const SUBJECTS: Record<Action, string> = {
   createOperatorKey: 'Access',
   revokeOperatorKey: 'Access',
   createApiKey: 'Access',
+  updateApiKey: 'Access',
   revokeApiKey: 'Access',
   createPortalLink: 'Access',
   openConsoleSession: 'Access',

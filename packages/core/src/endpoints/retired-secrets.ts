@@ -1,0 +1,34 @@
+// An endpoint remembers the hashes of the secrets that it has had, so that an import puts no leaked one back.
+import { createHmac } from 'node:crypto';
+import {
+  hasRetiredSecret,
+  insertRetiredSecret,
+  MissingKeyError,
+  type EndpointRow,
+  type Keyring,
+  type Sql,
+  type Transaction,
+} from '@hookline/db';
+
+/** Stands for the secrets that a release before 0.3.0 replaced, and kept no trace of. */
+const UNKNOWN = 'unknown';
+
+const hashOf = (endpointId: string, secret: string): string =>
+  createHmac('sha256', endpointId).update(secret).digest('base64');
+
+/** For the transaction that replaces the endpoint's secret. */
+export async function retireSecret(tx: Transaction, keyring: Keyring, { id, secret }: EndpointRow): Promise<void> {
+  // A new secret is the way out when the old one's encryption key is lost, so that must not stop it.
+  let hash = UNKNOWN;
+  try {
+    hash = hashOf(id, keyring.decrypt(secret as string, id));
+  } catch (error) {
+    if (!(error instanceof MissingKeyError)) throw error;
+  }
+  await insertRetiredSecret(tx, id, hash);
+}
+
+export async function wasRetired(sql: Sql, endpointId: string, secret: string): Promise<'yes' | 'perhaps' | undefined> {
+  if (await hasRetiredSecret(sql, endpointId, hashOf(endpointId, secret))) return 'yes';
+  return (await hasRetiredSecret(sql, endpointId, UNKNOWN)) ? 'perhaps' : undefined;
+}
