@@ -15,7 +15,7 @@ const REWORDINGS: [RegExp, string][] = [
   [/^Too small: expected (?:number|int) to be >=(\d+)/, 'use $1 or more'],
   [/^Too big: expected \w+ to have <=(\d+ \w+)/, 'use at most $1'],
   [/^Too small: expected \w+ to have >=1 \w+/, 'fill this in'],
-  [/^Invalid input: expected \w+, received undefined/, 'fill this in'],
+  [/^required, and is missing.*/, 'fill this in'],
   [/^Invalid input: expected int.*/, 'use a whole number'],
   [/^Invalid input: expected record.*/, 'use a JSON object'],
   [/^expected /, 'use '],
