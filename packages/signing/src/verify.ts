@@ -29,7 +29,7 @@ export interface Verified<Given extends Format | FormatDefinition = Format> {
   format: Given extends Format ? Format : string;
   /** When this attempt was signed, if the format signs that. Every built-in one does. */
   timestamp: Given extends Format ? Date : Date | undefined;
-  /** Each is missing in a format that does not send it, and is vouched for only if the format signs it. */
+  /** Each is missing in a format that does not send it. It comes from signed bytes, if the delivery has it there. */
   eventId: string | undefined;
   eventType: string | undefined;
   deliveryId: string | undefined;

@@ -40,6 +40,31 @@ const THEIRS = {
   },
 };
 
+describe('the id and the type come from signed bytes', () => {
+  const real = { eventId: 'evt_1', eventType: 'invoice.paid' };
+  const forged = { eventId: 'evt_2', eventType: 'invoice.refunded' };
+
+  test.each([
+    ['combined', '{"id":"evt_1","type":"invoice.paid"}', real],
+    ['split', '{"event":"invoice.paid"}', { ...real, eventId: undefined }],
+  ])('in %s, whatever its headers say', (format, text, expected) =>
+    expect(verify(text, sign(format, { ...forged, body: text }), { secret })).toMatchObject(expected),
+  );
+
+  test('also from within a string, and from a form', () => {
+    const headers = { Signature: '{{signature}}', Id: '{{id}}', Type: '{{type}}' };
+    const format = { body: { at: 'urn:{{id}}', t: '{{type}}' }, content_type: 'form', signed: '{{body}}', headers };
+    const text = 'at=urn%3Aevt_1&t=invoice.paid';
+    expect(verify(text, sign(format, { ...forged, body: text }), { secret, format })).toMatchObject(real);
+  });
+
+  test("a signed header wins over a template's body, and an unsigned one serves where the body has none", () => {
+    const text = '{"id":"of-the-template"}';
+    expect(verify(text, sign('standard', { body: text }), { secret }).eventId).toBe('evt_1');
+    expect(verify(body, sign('combined'), { secret })).toMatchObject(real);
+  });
+});
+
 describe.each(FORMATS)('the %s format', (format) => {
   test('signs as an independent signer does, and accepts its headers in any container', () => {
     expect(sign(format)).toMatchObject(THEIRS[format]);

@@ -3,20 +3,24 @@ import type { CompiledFormat } from '../formats/format.ts';
 import { PLACEHOLDER, textOfJson } from '../formats/placeholders.ts';
 import { PathFinder } from '../json-paths.ts';
 
-const WHOLE = new RegExp(`^${PLACEHOLDER.source}$`);
+interface Place {
+  path: string[];
+  /** The literal text around the value, in the string that holds it. */
+  before: string;
+  after: string;
+}
 
-/** Where the template has the value whole, or has a part of `data` that holds it. */
-function pathIn(template: unknown, name: string): string[] | undefined {
+/** The strings whose one placeholder is the value, or is a whole part of `data` that holds it. */
+function* placesIn(template: unknown, name: string, path: string[] = []): Generator<Place> {
   if (typeof template === 'string') {
-    const there = WHOLE.exec(template)?.[1]?.trim();
-    if (there === name) return [];
-    return there && name.startsWith(`${there}.`) ? name.slice(there.length + 1).split('.') : undefined;
+    const [before = '', written, after = '', ...others] = template.split(PLACEHOLDER);
+    const there = others.length === 0 ? written?.trim() : undefined;
+    if (there === name) yield { path, before, after };
+    else if (there && before + after === '' && name.startsWith(`${there}.`))
+      yield { path: [...path, ...name.slice(there.length + 1).split('.')], before, after };
+  } else if (typeof template === 'object') {
+    for (const [key, value] of Object.entries(template ?? {})) yield* placesIn(value, name, [...path, key]);
   }
-  for (const [key, value] of Object.entries(typeof template === 'object' ? (template ?? {}) : {})) {
-    const path = pathIn(value, name);
-    if (path) return [key, ...path];
-  }
-  return undefined;
 }
 
 function textAt(json: string, path: string[]): string {
@@ -30,12 +34,20 @@ function textAt(json: string, path: string[]): string {
   }
 }
 
+function textInForm(form: string, [key, ...rest]: string[]): string | undefined {
+  if (key === undefined) return undefined;
+  const field = new URLSearchParams(form).get(key) ?? '';
+  return rest.length === 0 ? field : textAt(field, rest);
+}
+
 /** Nothing if the format's body has no such value. */
 export function readBodyValue({ definition }: CompiledFormat, body: string, name: string): string | undefined {
-  const path = pathIn(definition.body, name);
-  if (!path || definition.content_type === 'json') return path && textAt(body, path);
-  const [key, ...rest] = path;
-  if (key === undefined) return undefined;
-  const field = new URLSearchParams(body).get(key) ?? '';
-  return rest.length === 0 ? field : textAt(field, rest);
+  const places = [...placesIn(definition.body, name)];
+  const place = places.find(({ before, after }) => before + after === '') ?? places[0];
+  if (!place) return undefined;
+  const { path, before, after } = place;
+  const text = (definition.content_type === 'json' ? textAt : textInForm)(body, path);
+  return text?.startsWith(before) && text.endsWith(after)
+    ? text.slice(before.length, text.length - after.length)
+    : undefined;
 }

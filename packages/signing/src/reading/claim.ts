@@ -71,12 +71,14 @@ export class Claim {
     throw new SignatureError('malformed_header', `${name} holds no signature in the ${definition.name} format.`);
   }
 
-  /** In the form in which it is signed. Nothing if the request does not have it. */
+  /**
+   * Takes the value from signed bytes if it is there, and only otherwise from a header that is not signed. The body is
+   * signed, so nobody on the way can take a value out of it.
+   */
   find(name: string): string | undefined {
+    if (namesOf(this.format.signed).includes(name)) return this.require(name);
     const header = this.#headerOf(name);
-    if (header) return this.#valuesIn(header, name)[0];
-    const text = readBodyValue(this.format, this.request.body, name);
-    return text && headerText(text);
+    return this.#inBody(name) || (header && this.#valuesIn(header, name)[0]);
   }
 
   /** A value that is signed. */
@@ -94,9 +96,15 @@ export class Claim {
     return name === undefined ? undefined : new Date((TIMES.get(name) as TimeForm).read(this.require(name)));
   }
 
+  /** In the form in which it is signed. */
+  #inBody(name: string): string | undefined {
+    const text = readBodyValue(this.format, this.request.body, name);
+    return text && headerText(text);
+  }
+
   #sent(name: string): string | undefined {
     const header = this.#headerOf(name);
-    if (!header) return this.find(name);
+    if (!header) return this.#inBody(name);
     if (!mayBeEmpty(name)) this.#required(header);
     // Joined, so that a value which is given twice is wrong.
     const value = this.#valuesIn(header, name).join();
