@@ -1,4 +1,5 @@
 import http from 'node:http';
+import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { jest } from '@jest/globals';
 import Provider from 'oidc-provider';
 import { ok } from '../support/caller.ts';
@@ -9,6 +10,8 @@ import { until } from '../support/until.ts';
 
 const refusal = ({ status, body }) => `${status} ${body?.error?.message}`;
 const bearers = (receiver) => receiver.requests.map(({ headers }) => headers.authorization?.replace('Bearer ', ''));
+
+const encoded = (response, encoding, bytes) => response.writeHead(200, { 'content-encoding': encoding }).end(bytes);
 
 async function withOAuth2(oauth2, answer = 200, policy = {}) {
   const stage = await setUp(policy, answer);
@@ -97,6 +100,45 @@ test('a token is kept until shortly before it expires, or until what it depends 
   expect(tokens.requests[3].form).toEqual({ grant_type: 'client_credentials', audience: 'https://api' });
 });
 
+test.each([
+  [403, ['token-1', 'token-2', 'token-2']],
+  [401, ['token-1', 'token-2', 'token-3', 'token-3']],
+])('a token without an end that got %d is not used for the next attempt', async (status, used) => {
+  const tokens = await startTokenServer();
+  const { send, receiver } = await withOAuth2(tokens.oauth2, status);
+  await send();
+  receiver.answer = 200;
+  await send();
+  await send();
+  expect(bearers(receiver)).toEqual(used);
+});
+
+test('a token server gets the resource, and with basic_raw the id and the secret as they are', async () => {
+  const tokens = await startTokenServer();
+  const own = { client_id: 'a+b', client_secret: 'c+d/é=', client_auth: 'basic_raw', resource: 'api://orders' };
+  const { send, read, patch } = await withOAuth2({ ...tokens.oauth2, ...own });
+  expect(await send()).toMatchObject([{ status: 'delivered' }]);
+  expect(tokens.requests).toMatchObject([
+    {
+      headers: { authorization: `Basic ${Buffer.from('a+b:c+d/é=').toString('base64')}` },
+      form: { resource: 'api://orders' },
+    },
+  ]);
+  expect((await read()).oauth2).toMatchObject({ resource: 'api://orders', client_auth: 'basic_raw' });
+  expect(refusal(await patch({ oauth2: { client_id: 'a:b' } }))).toMatch(/^422 oauth2.client_auth: .*colon/);
+});
+
+test.each([
+  ['gzip', (response) => void encoded(response, 'gzip', gzipSync('{"access_token":"a+b/c="}'))],
+  ['Brotli', (response) => void encoded(response, 'br', brotliCompressSync('{"access_token":"a+b/c="}'))],
+  ['a form', (response) => void response.end('token_type=bearer&access_token=a%2Bb%2Fc%3D\n')],
+  ['a form that is not encoded', (response) => void response.end('access_token=a+b/c=&expires_in=60')],
+])('a token may come in %s', async (_name, answer) => {
+  const { send, receiver } = await withOAuth2((await startTokenServer(answer)).oauth2);
+  await send();
+  expect(bearers(receiver)).toEqual(['a+b/c=']);
+});
+
 test('endpoints with the same settings share no token', async () => {
   const tokens = await startTokenServer();
   const { workspace, receiver } = await withOAuth2(tokens.oauth2);
@@ -141,6 +183,13 @@ test.each([
   ['a page', (response) => void response.end('<html>'), /not JSON/],
   ['null', (response) => void response.end('null'), /not JSON/],
   ['over 64 KiB', () => ({ padding: 'x'.repeat(65_536) }), /64 KiB/],
+  [
+    'a bomb',
+    (response) => void encoded(response, 'gzip', gzipSync(`{"access_token":"a"${' '.repeat(1e6)}}`)),
+    /64 KiB/,
+  ],
+  ['half a form', (response) => void response.write('access_token=ab', () => response.socket.end()), /broke off/],
+  ['a refusal in a form', (response) => void response.end('error=invalid_target'), /Check resource/],
   ['a token of two lines', () => ({ access_token: 'a\r\nb' }), /usable access_token/],
   ['a closed connection', (response) => void response.destroy(), /broke/],
 ])('%s from the token server fails the attempt as oauth2', async (_name, answer, message) => {
@@ -177,7 +226,14 @@ test('a token server that hangs is asked once, and holds up no other endpoint', 
 test('the secret stays with its token server and its origin', async () => {
   const tokens = await startTokenServer();
   const { patch, read, receiver } = await withOAuth2(tokens.oauth2);
-  const shown = { token_url: tokens.url, client_id: 'id', scope: null, audience: null, client_auth: 'basic' };
+  const shown = {
+    token_url: tokens.url,
+    client_id: 'id',
+    scope: null,
+    audience: null,
+    resource: null,
+    client_auth: 'basic',
+  };
   expect((await read()).oauth2).toEqual(shown);
   await ok(patch({ oauth2: shown }));
   expect(refusal(await patch({ oauth2: { token_url: `${tokens.url}2` } }))).toMatch(/^422 oauth2.client_secret: send/);

@@ -17,8 +17,8 @@ test('the secrets are nowhere in clear, follow a new encryption key, and go with
   const receiver = await startReceiver(200, { tls: { cert: own.cert, key: own.key, ca: own.cert, requestCert: true } });
   const policy = { retry_schedule: [], alert_after_failures: 1 };
   const workspace = await system.workspace({ contact_email: 'owner@example.com', policy });
-  const endpoint = await workspace.addEndpoint(receiver, {
-    oauth2: tokens.oauth2,
+  const endpoint = await workspace.addEndpoint(`${receiver.url}?code=in-the-query`, {
+    oauth2: { ...tokens.oauth2, token_url: `${tokens.url}?key=in-the-token-url` },
     tls: { ...client.fields, ca: own.cert },
   });
   await workspace.publish();
@@ -31,13 +31,14 @@ test('the secrets are nowhere in clear, follow a new encryption key, and go with
   const tables = await system.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
   const rows = await Promise.all(tables.map(({ tablename }) => system.sql(`SELECT t::text FROM ${tablename} t`)));
   const everything = JSON.stringify([rows, endpoint, log, first.output()]);
+  expect(JSON.stringify([rows, log, first.output()])).not.toMatch(/in-the-query|in-the-token-url/);
   for (const secret of [CLIENT_SECRET, btoa(`id:${CLIENT_SECRET}`), client.key.split('\n')[2], 'the-access-token'])
     expect(everything).not.toContain(secret);
 
   const [oldKey, newKey] = [system.env.HOOKLINE_ENCRYPTION_KEY, randomBytes(32).toString('base64')];
   const run = (command, keys) => runHookline([command], { env: { ...system.env, HOOKLINE_ENCRYPTION_KEY: keys } });
   await first.stop();
-  const [before] = await system.sql('SELECT client_secret, client_key FROM endpoints');
+  const [before] = await system.sql('SELECT client_secret, client_key, url, oauth2 FROM endpoints');
   expect((await run('reencrypt', `${newKey},${oldKey}`)).code).toBe(0);
   for (const [column, old] of Object.entries(before)) {
     const [{ current }] = await system.sql(`SELECT ${column} AS current FROM endpoints`);
@@ -49,6 +50,7 @@ test('the secrets are nowhere in clear, follow a new encryption key, and go with
   await system.useApi((await system.run('start', { HOOKLINE_ENCRYPTION_KEY: newKey })).url);
   await workspace.publish();
   expect((await workspace.ended(endpoint, 3))[0].status).toBe('delivered');
+  expect(receiver.requests.at(-1).url).toBe('/hook?code=in-the-query');
 
   await ok(workspace.delete(endpoint.path));
   const left = await system.sql('SELECT num_nonnulls(oauth2, client_secret, tls, client_key) AS count FROM endpoints');

@@ -5,13 +5,14 @@ import { system } from '../support/stage.ts';
 import { startSystem } from '../support/system.ts';
 
 const root = makeAuthority('root');
+const operators = makeAuthority('operator');
 const rareCurve = { keyType: onCurve('brainpoolP256r1') };
 
 /** Gives the error of a test delivery to a server with this certificate. */
 async function sendTo({ cert, key }, { ca = root.cert, sender = system, ...options } = {}) {
   const receiver = await startReceiver(200, { tls: { cert, key, ...options } });
   const workspace = await sender.workspace();
-  const endpoint = await workspace.addEndpoint(receiver, { tls: { ca } });
+  const endpoint = await workspace.addEndpoint(receiver, { tls: ca ? { ca } : null });
   await ok(workspace.post(`${endpoint.path}/test`, {}));
   const [delivery] = await workspace.ended(endpoint);
   return delivery.last_error;
@@ -38,11 +39,14 @@ describe.each(['TLSv1.2', 'TLSv1.3'])('%s', (maxVersion) => {
 
   test('a server with a key on a rare curve fails its own attempt', async () => {
     // A machine's own OpenSSL settings may rule the curve out, on either side, and so hide the fault.
-    const sender = await startSystem({ OPENSSL_CONF: '/dev/null' });
+    const sender = await startSystem({ OPENSSL_CONF: '/dev/null', NODE_EXTRA_CA_CERTS: operators.path });
     const sigalgs = /^3\.[01]\./.test(process.versions.openssl)
       ? undefined
       : 'ecdsa_brainpoolP256r1_sha256:ECDSA+SHA256';
     const options = { sender, maxVersion, sigalgs, ecdhCurve: 'X25519:P-256:brainpoolP256r1' };
     expect(await sendTo(root.issue('server', rareCurve), options)).toMatchObject({ code: 'tls' });
+    const ofOperator = { ...options, ca: null };
+    expect(await sendTo(operators.issue('server', rareCurve), ofOperator)).toMatchObject({ code: 'tls' });
+    expect(await sendTo(operators.issue('server'), { sender, maxVersion, ca: null })).toBeNull();
   });
 });

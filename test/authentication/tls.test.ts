@@ -1,7 +1,9 @@
 import { X509Certificate } from 'node:crypto';
+import { connect, createServer as createTcpServer } from 'node:net';
+import { createServer } from 'node:tls';
 import { makeAuthority, onCurve, openssl } from '../support/authority.ts';
 import { ok } from '../support/caller.ts';
-import { startReceiver } from '../support/receiver.ts';
+import { listenOnLoopback, startReceiver } from '../support/receiver.ts';
 import { system } from '../support/stage.ts';
 import { startTokenServer } from '../support/token-server.ts';
 
@@ -120,6 +122,61 @@ test.each([
   expect(tls).not.toContain('PRIVATE');
 });
 
+const trusted = ({ cert }, uses) => openssl(`x509 -trustout ${uses}`, cert);
+
+test.each(['-addtrust serverAuth', '-addreject emailProtection', '-setalias ours'])(
+  'a TRUSTED CERTIFICATE made with %s is used beside a plain one',
+  async (uses) => {
+    const { add, send } = await setUp();
+    const endpoint = await add({ ...alice.fields, ca: bob.cert + trusted(root, uses) });
+    expect([await send(endpoint), endpoint.tls.authorities.length]).toEqual([null, 2]);
+  },
+);
+
+test('a chain that has the root first is sent in issuer order', async () => {
+  const sent = [];
+  const { add, send, receiver } = await setUp({ tls: { maxVersion: 'TLSv1.2' } });
+  // In TLS 1.2 the certificates cross the wire in clear.
+  const port = await listenOnLoopback(
+    createTcpServer((socket) => {
+      socket.on('data', (chunk) => sent.push(chunk)).on('error', () => {});
+      socket.pipe(connect(receiver.port, '127.0.0.1').on('error', () => {})).pipe(socket);
+    }),
+  );
+  const tls = { client_cert: root.cert + chained.cert + middle.cert, client_key: chained.key, ca: root.cert };
+  expect(await send(await add(tls, { url: `https://127.0.0.1:${port}` }))).toBeNull();
+  const places = [chained, middle, root].map(({ cert }) => Buffer.concat(sent).indexOf(new X509Certificate(cert).raw));
+  expect(places[0]).toBeGreaterThan(0);
+  expect(places).toEqual(places.toSorted((a, b) => a - b));
+});
+
+describe.each(['TLSv1.2', 'TLSv1.3'])('%s: the error is about the client certificate', (maxVersion) => {
+  test.each([
+    ['has none', {}, /asked for a client certificate.* has none/],
+    ['has one that is refused', makeAuthority('stranger').fields, /after it got the client certificate/],
+  ])('if the endpoint %s', async (_name, fields, message) => {
+    const { add, send } = await setUp({ tls: { maxVersion } });
+    const endpoint = await add({ ...fields, ca: root.cert });
+    const error = { code: 'tls', message: expect.stringMatching(message) };
+    // The second may resume the session of the first.
+    expect([await send(endpoint), await send(endpoint)]).toEqual([error, error]);
+  });
+});
+
+test('a server that asks for the certificate after the handshake is told to ask during it', async () => {
+  // A server that finds no post-handshake authentication among the client's extensions can only hang up.
+  const hangsUp = createServer({ cert: server.cert, key: server.key }, (socket) =>
+    socket.once('data', () => socket.end()),
+  );
+  const url = `https://127.0.0.1:${await listenOnLoopback(hangsUp)}`;
+  const { add, send } = await setUp();
+  expect(await send(await add({ ...alice.fields, ca: root.cert }, { url }))).toEqual({
+    code: 'tls',
+    message: expect.stringMatching(/client certificate.* during the TLS handshake/),
+  });
+  expect(await send(await add({ ca: root.cert }, { url }))).toMatchObject({ code: 'connection' });
+});
+
 const PSS = 'rsa-pss -pkeyopt rsa_keygen_bits:2048';
 const restricted = (hash, salt) =>
   `${PSS} -pkeyopt rsa_pss_keygen_md:${hash} -pkeyopt rsa_pss_keygen_mgf1_md:${hash} -pkeyopt rsa_pss_keygen_saltlen:${salt}`;
@@ -151,6 +208,9 @@ test.each(
     [{ client_key: damaged(alice.key) }, /client_key: the key is damaged/],
     [{ client_cert: alice.cert + damaged(root.cert) }, /client_cert: certificate 2 is damaged/],
     [{ ca: root.cert.slice(0, 200) }, /ca: .*paste the whole file/],
+    [{ ca: bob.cert + trusted(root, '-addreject serverAuth') }, /ca: certificate 2 is marked as not trusted/],
+    [{ ca: trusted(root, '-addtrust emailProtection') }, /ca: certificate 1 is marked as not trusted/],
+    [{ ca: bob.cert + openssl('crl2pkcs7 -nocrl -certfile', undefined, [root.path]) }, /ca: has a PKCS7 block/],
     [{ ca: './ca.pem' }, /ca: .*content, not its name/],
     [{ ca: root.cert.repeat(17) }, /ca: expected at most 16/],
     [root.issue('weak', { keyType: 'rsa:1024' }).fields, /client_key: .*2048 to 4096 bits/],

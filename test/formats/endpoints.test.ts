@@ -1,6 +1,7 @@
-import { createPublicKey, verify as verifyBytes } from 'node:crypto';
+import { createHmac, createPublicKey, verify as verifyBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Keyring } from '@hookline/db';
 import { generateSecret, verify } from '@hookline/signing';
 import { ok } from '../support/caller.ts';
 import { runHookline, startHookline } from '../support/process.ts';
@@ -248,4 +249,38 @@ test("a format's Authorization header never meets a token or a password", async 
   }
   await ok(put('growing', 'authorization'));
   expect(refusal(await workspace.patch(endpoint.path, { url }))).toMatch(/^422 url: .*Authorization/);
+});
+
+describe('a secret that is decoded', () => {
+  const CUT_TO_ONE_BYTE = `${'Qx7'.repeat(13)}k_AQ`;
+  const headers = { 'X-Signature': '{{signature}}' };
+  const format = { body: '{{data}}', signed: '{{body}}', secret_encoding: 'base64', headers };
+  beforeAll(() => ok(system.admin.put('/formats/decoded', format)));
+
+  test('is refused if a part of its key would be taken for a prefix', async () => {
+    const { operator, endpoint } = await setUp({ format: 'decoded' });
+    const rest = 'Qx7'.repeat(20);
+    for (const secret of [
+      CUT_TO_ONE_BYTE,
+      `whsec_${CUT_TO_ONE_BYTE}`,
+      `abcd_${rest.slice(0, 38)}`,
+      `Zk3Qp9XvB2_${rest.slice(0, 32)}`,
+      'a_long_prefix_and_then_AQ',
+    ])
+      expect(refusal(await operator.patch(endpoint.path, { secret }))).toMatch(/^422 secret: for the decoded format/);
+    for (const prefix of ['', 'whsec_', 'sk_live_', 'MyApp_'])
+      await ok(operator.patch(endpoint.path, { secret: `${prefix}${rest.slice(0, 43)}=` }));
+  });
+
+  test('signs as before if it was stored so, and doctor names its endpoint', async () => {
+    const [cut, whole] = [await setUp({ format: 'decoded' }), await setUp({ format: 'decoded' })];
+    const stored = new Keyring([system.env.HOOKLINE_ENCRYPTION_KEY]).encrypt(CUT_TO_ONE_BYTE, cut.endpoint.id);
+    await system.sql('UPDATE endpoints SET secret = $2 WHERE id = $1', [cut.endpoint.id, stored]);
+    await ok(cut.workspace.patch(cut.endpoint.path, { description: 'Still editable' }));
+    const { raw, headers: sent } = await cut.deliver();
+    expect(sent['x-signature']).toBe(createHmac('sha256', Buffer.of(1)).update(raw).digest('hex'));
+    const { stdout } = await runHookline(['doctor'], { env: system.env });
+    expect(stdout).toContain(`${cut.endpoint.id} (1 byte)`);
+    expect(stdout).not.toContain(whole.endpoint.id);
+  });
 });

@@ -40,3 +40,18 @@ test.each(readdirSync('examples/formats'))("%s passes its vendor's verifier, and
   expect(request.body).toContain(data);
   expect(verify(request.raw, request.headers, { secret, format }).format).toBe(name);
 });
+
+test.each(Object.keys(VERIFIERS))('%s has room for one signature, so a rotation has no overlap', async (name) => {
+  await ok(system.admin.put(`/formats/${name}`, readFileSync(`examples/formats/${name}.json`)));
+  const [receiver, workspace] = [await startReceiver(), await system.workspace()];
+  const { path } = await workspace.addEndpoint(receiver);
+  await ok(workspace.post(`${path}/rotate-secret`, {}));
+  expect((await ok(workspace.patch(path, { format: name }))).previous_secret_expires_at).toBeNull();
+  const refused = await workspace.post(`${path}/rotate-secret`, { overlap_seconds: 60 });
+  expect([refused.status, refused.body.error.field]).toEqual([422, 'overlap_seconds']);
+
+  const { secret, previous_secret_expires_at } = await ok(workspace.post(`${path}/rotate-secret`, {}));
+  expect(Date.parse(previous_secret_expires_at)).toBeLessThanOrEqual(Date.now());
+  await workspace.publish('orders/paid');
+  expect(await VERIFIERS[name](secret, (await receiver.received())[0])).toBe(true);
+});

@@ -159,6 +159,7 @@ describe('doctor', () => {
       Postgres: 'warn',
       migrations: 'ok',
       'encryption key': 'ok',
+      'signing secrets': 'ok',
       'admin key': 'ok',
       Redis: 'ok',
       eviction: 'ok',

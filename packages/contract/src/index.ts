@@ -21,3 +21,4 @@ export * from './schemas/recoveries.ts';
 export * from './schemas/stats.ts';
 export * from './schemas/workspaces.ts';
 export * from './validate.ts';
+export * from './url-query.ts';

@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto';
+import { changeQuery } from '@hookline/contract';
 
 const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
@@ -43,6 +44,15 @@ export class Keyring {
       .setAAD(Buffer.from(owner))
       .setAuthTag(bytes.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
     return Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES + TAG_BYTES)), decipher.final()]).toString();
+  }
+
+  /** Only the query is encrypted, in its place. So the host can be read without a key, and a new query is a new text. */
+  encryptUrl(url: string, owner: string): string {
+    return changeQuery(url, (query) => this.encrypt(query, owner));
+  }
+
+  decryptUrl(stored: string, owner: string): string {
+    return changeQuery(stored, (query) => this.decrypt(query, owner));
   }
 
   /** Whether it is encrypted with the first key. */

@@ -3,16 +3,18 @@ import https from 'node:https';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { createSecureContext, TLSSocket, type DetailedPeerCertificate } from 'node:tls';
-import { contextOf, type TlsIdentity } from './tls-identity.ts';
+import { LRUCache } from 'lru-cache';
+import { contextOf, SIGNATURES, type TlsIdentity } from './tls-identity.ts';
 
 /** Travels with a request, for when the agent has no socket to reuse. */
 export interface Connector {
   readonly identity?: TlsIdentity;
   connect(): Promise<Socket>;
+  onCertificateRequest(): void;
   onSecure(): void;
 }
 
-type Options = http.ClientRequestArgs & { connector?: Connector };
+export type GuardedOptions = http.ClientRequestArgs & { connector?: Connector };
 type Created = (error: Error | null, socket: Duplex) => void;
 
 /** Node bounds the idle sockets of each host, but not of all hosts together. */
@@ -69,7 +71,7 @@ function limitIdleSockets<Agent extends http.Agent>(agent: Agent): Agent {
 }
 
 class PlainAgent extends http.Agent {
-  override createConnection(options: Options, created?: Created): undefined {
+  override createConnection(options: GuardedOptions, created?: Created): undefined {
     handOver(options.connector, (socket) => socket, created);
   }
 }
@@ -84,18 +86,22 @@ function describeFirstCertificate(this: TLSSocket): DetailedPeerCertificate {
 }
 
 class SecureAgent extends https.Agent {
+  /** The names whose server asks for a client certificate. It does not ask again when a session is resumed. */
+  readonly #asking = new LRUCache<string, true>({ max: 1000 });
+
   /** Node keeps idle sockets and TLS sessions by this name. */
-  override getName(options: Options = {}): string {
+  override getName(options: GuardedOptions = {}): string {
     return `${options.connector?.identity?.name ?? ''}:${super.getName(options)}`;
   }
 
-  override createConnection(options: Options, created?: Created): undefined {
+  override createConnection(options: GuardedOptions, created?: Created): undefined {
     const { connector, ...rest } = options;
     const startTls = (socket: Socket): Duplex => {
       try {
         const own = connector?.identity && { secureContext: contextOf(connector.identity) };
         const secure = super.createConnection({ ...rest, ...own, socket } as https.RequestOptions) as TLSSocket;
         secure.getPeerCertificate = describeFirstCertificate;
+        this.#watchForCertificateRequest(secure, options);
         return secure.once('secureConnect', () => connector?.onSecure());
       } catch (error) {
         // A later Node may refuse a certificate that an earlier one took.
@@ -104,6 +110,19 @@ class SecureAgent extends https.Agent {
       }
     };
     handOver(connector, startTls, created);
+  }
+
+  /**
+   * Node has no event for that request. But a client has shared signature algorithms only once it has been asked, and
+   * `keylog` comes after that point and before the server can refuse.
+   */
+  #watchForCertificateRequest(socket: TLSSocket, options: GuardedOptions): void {
+    const name = this.getName(options);
+    socket.on('keylog', () => {
+      if (socket.getSharedSigalgs()?.length) this.#asking.set(name, true);
+      else if (!socket.isSessionReused() || !this.#asking.get(name)) return;
+      options.connector?.onCertificateRequest();
+    });
   }
 }
 
@@ -117,6 +136,8 @@ export function createAgents(keepAlive: boolean, ca?: string): Agents {
   const options = { keepAlive, timeout: 30_000 };
   return {
     'http:': limitIdleSockets(new PlainAgent(options)),
-    'https:': limitIdleSockets(new SecureAgent({ ...options, secureContext: createSecureContext({ ca }) })),
+    'https:': limitIdleSockets(
+      new SecureAgent({ ...options, secureContext: createSecureContext({ ca, sigalgs: SIGNATURES }) }),
+    ),
   };
 }

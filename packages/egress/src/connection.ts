@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import type { DeliveryError } from '@hookline/contract';
 import type { Connector } from './agents.ts';
+import { explainClientCertificate } from './client-certificate.ts';
 import { dialFirst, type Dial } from './dial.ts';
 import type { AddressGuard } from './guard.ts';
 import { TunnelRefusedError, type EgressProxy } from './proxy.ts';
@@ -17,6 +18,8 @@ export class Connection implements Connector {
   /** A reused socket starts at the last. */
   phase: 'dns' | 'guard' | 'proxy' | 'connect' | 'tls' | 'request' = 'request';
   #abort: AbortController | undefined;
+  #wasAsked = false;
+  #isSecured = false;
 
   constructor(
     private readonly route: Route,
@@ -44,7 +47,12 @@ export class Connection implements Connector {
     return socket;
   }
 
+  onCertificateRequest(): void {
+    this.#wasAsked = true;
+  }
+
   onSecure(): void {
+    this.#isSecured = true;
     this.#leave('tls', 'request');
   }
 
@@ -69,8 +77,11 @@ export class Connection implements Connector {
           }
         : { code: 'connection', message: `No connection could be made to ${host} (${cause.message}).` };
     }
-    // In TLS 1.3, a server refuses a client certificate after the client has finished its part of the handshake.
-    switch (/^ERR_SSL_.*ALERT.*(CERTIFICATE|UNKNOWN_CA)/.test(code) ? 'tls' : this.phase) {
+    const hasCertificate = this.identity?.cert !== undefined;
+    const handshake = { hasCertificate, wasAsked: this.#wasAsked, hasEnded: this.#isSecured };
+    const message = explainClientCertificate(host, code, handshake);
+    if (message) return { code: 'tls', message };
+    switch (this.phase) {
       case 'dns':
         return { code: 'dns', message: `The name ${hostname} could not be resolved (${code}).` };
       case 'guard':

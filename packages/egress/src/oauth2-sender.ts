@@ -1,6 +1,5 @@
-import { within, type Clock } from '@hookline/runtime';
+import { maskEchoes, tracesOf, within, type Clock } from '@hookline/runtime';
 import { LRUCache } from 'lru-cache';
-import { maskEchoes, tracesOf } from './echoes.ts';
 import type { Post, Sender, SendResult } from './sender.ts';
 import { requestToken, type OAuth2Client, type TokenAnswer } from './token-request.ts';
 
@@ -20,6 +19,8 @@ interface KeptToken {
 const MAX_KEPT_BYTES = 32 * 1024 * 1024;
 const ENTRY_BYTES = 512;
 const RENEW_EARLY_SECONDS = 30;
+/** Gateways answer a revoked token with either. */
+const REFUSALS = new Set<number | null>([401, 403]);
 
 /** Sends with a bearer token, which it gets when needed and keeps in memory, one for each endpoint. */
 export class OAuth2Sender {
@@ -39,34 +40,29 @@ export class OAuth2Sender {
     const deadline = performance.now() + post.timeoutMs;
     // This request ends with the post's timeout by itself, and only it can tell whether our own proxy was at fault.
     const first = await this.#sendWith(await this.#tokenFor(post, grant), post, grant, deadline);
-    if (first.result.status !== 401) return first.result;
-    // Of many deliveries that are refused one token, only the first drops it. The others find its successor.
-    if (this.#kept.peek(grant.endpointId)?.token === first.token) this.#kept.delete(grant.endpointId);
-    if (performance.now() >= deadline) return first.result;
+    if (first.status !== 401 || performance.now() >= deadline) return first;
     const renewed = await within(deadline - performance.now(), this.#tokenFor(post, grant));
     const late = { failure: `No answer came within ${post.timeoutMs / 1000} s.` };
-    return (await this.#sendWith(renewed ?? late, post, grant, deadline)).result;
+    return this.#sendWith(renewed ?? late, post, grant, deadline);
   }
 
   async #tokenFor(post: Post, grant: Grant): Promise<KeptToken | TokenAnswer> {
     return this.#keptFor(grant) ?? this.#ask(post, grant);
   }
 
-  async #sendWith(
-    answer: KeptToken | TokenAnswer,
-    post: Post,
-    grant: Grant,
-    deadline: number,
-  ): Promise<{ result: SendResult; token?: string }> {
+  async #sendWith(answer: KeptToken | TokenAnswer, post: Post, grant: Grant, deadline: number): Promise<SendResult> {
     if ('failure' in answer) {
       const message = `No token came from ${new URL(grant.client.token_url).host}. ${answer.failure}`;
       // The token server's status is not the endpoint's: its 410 disables nothing.
-      return { result: { status: null, body: null, retryAfter: undefined, error: { code: 'oauth2', message } } };
+      return { status: null, body: null, retryAfter: undefined, error: { code: 'oauth2', message } };
     }
     const { token } = answer;
     const headers = { ...post.headers, Authorization: `Bearer ${token}` };
     const result = await this.sender.send({ ...post, headers, deadline });
-    return { result: { ...result, body: maskEchoes(result.body, tracesOf(token)) }, token };
+    // Of many deliveries that are refused one token, only the first drops it. The others find its successor.
+    if (REFUSALS.has(result.status) && this.#kept.peek(grant.endpointId)?.token === token)
+      this.#kept.delete(grant.endpointId);
+    return { ...result, body: maskEchoes(result.body, tracesOf(token)) };
   }
 
   #keptFor({ endpointId, name }: Grant): KeptToken | undefined {

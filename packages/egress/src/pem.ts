@@ -1,5 +1,6 @@
 import { createPrivateKey, X509Certificate, type KeyObject } from 'node:crypto';
 import { invalid } from '@hookline/contract';
+import { forbidsServers } from './trust-settings.ts';
 
 const MAX_CERTIFICATES = 16;
 /** Each handshake signs on the event loop, which all workspaces share, and a larger key holds it for too long. */
@@ -9,6 +10,15 @@ const MAX_KEY_CHARACTERS = 3600;
 const KEY_KINDS = new Set<string | undefined>(['rsa', 'rsa-pss', 'ed25519', 'prime256v1', 'secp384r1', 'secp521r1']);
 /** The hashes that TLS signs with, and its salt for each. An RSA-PSS key can demand another hash, or a longer salt. */
 const PSS_SALT_BYTES: Record<string, number> = { sha256: 32, sha384: 48, sha512: 64 };
+
+const CERTIFICATE_LABEL = /^(TRUSTED |X509 )?CERTIFICATE$/;
+const UNPACK = 'unpack it with: openssl pkcs7 -print_certs -in bundle.p7b';
+/** Whoever gives one of these counts on it, so it cannot be passed over. */
+const UNUSABLE = new Map([
+  ['PKCS7', UNPACK],
+  ['CMS', UNPACK],
+  ['X509 CRL', 'revocation lists are not checked, so leave it out'],
+]);
 
 interface Block {
   label: string;
@@ -39,18 +49,35 @@ function wrongKind(field: string, expected: string, [first]: Block[]): Error {
 }
 
 /** One or more. Other blocks are left out, so a key in the same file is never stored in clear. */
-export function readCertificates(field: string, text: string): X509Certificate[] {
+function certificateBlocks(field: string, text: string): Block[] {
   const blocks = readBlocks(field, text);
-  const certificates = blocks.filter(({ label }) => label === 'CERTIFICATE');
+  const unusable = blocks.find(({ label }) => UNUSABLE.has(label))?.label;
+  if (unusable) throw invalid(field, `has a ${unusable} block, which cannot be used; ${UNUSABLE.get(unusable)}`);
+  const certificates = blocks.filter(({ label }) => CERTIFICATE_LABEL.test(label));
   if (certificates.length === 0) throw wrongKind(field, 'CERTIFICATE', blocks);
   if (certificates.length > MAX_CERTIFICATES)
     throw invalid(field, `expected at most ${MAX_CERTIFICATES} certificates; leave out the public authorities`);
-  return certificates.map((block, index) => {
-    try {
-      return new X509Certificate(toPem(block));
-    } catch {
-      throw invalid(field, `certificate ${index + 1} is damaged; copy it again from its file`);
-    }
+  return certificates;
+}
+
+function toCertificate(field: string, block: Block, index: number): X509Certificate {
+  try {
+    return new X509Certificate(toPem(block));
+  } catch {
+    throw invalid(field, `certificate ${index + 1} is damaged; copy it again from its file`);
+  }
+}
+
+export function readCertificates(field: string, text: string): X509Certificate[] {
+  return certificateBlocks(field, text).map((block, index) => toCertificate(field, block, index));
+}
+
+/** Certificates that are to be trusted for servers. */
+export function readAuthorities(field: string, text: string): X509Certificate[] {
+  return certificateBlocks(field, text).map((block, index) => {
+    const certificate = toCertificate(field, block, index);
+    if (!forbidsServers(Buffer.from(block.base64, 'base64'))) return certificate;
+    throw invalid(field, `certificate ${index + 1} is marked as not trusted for servers; leave it out`);
   });
 }
 

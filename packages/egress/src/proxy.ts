@@ -84,7 +84,8 @@ export class EgressProxy {
         request.on('error', (error) => reject(new ProxyUnavailableError(errorMessage(error))));
         request.once('connect', (answer, socket: Socket) => {
           signal.removeEventListener('abort', abort);
-          if (answer.statusCode === 200) return resolve(socket);
+          // Any 2xx opens the tunnel (RFC 9110, section 9.3.6).
+          if (Math.floor((answer.statusCode ?? 0) / 100) === 2) return resolve(socket);
           socket.destroy();
           reject(refusalIn(answer));
         });

@@ -2,11 +2,10 @@ import http from 'node:http';
 import https from 'node:https';
 import { LIMITS, type DeliveryError } from '@hookline/contract';
 import got, { type RequestError, type Response } from 'got';
-import { createAgents, type Agents } from './agents.ts';
+import { createAgents, type Agents, type GuardedOptions } from './agents.ts';
 import { Connection, type Route } from './connection.ts';
 import { dialDirectly, type Dial } from './dial.ts';
 import type { AddressGuard } from './guard.ts';
-import { setNativeOptions } from './got-internals.ts';
 import { EgressProxy, ProxyUnavailableError } from './proxy.ts';
 import { watchStatusLine } from './status-line.ts';
 import type { TlsIdentity } from './tls-identity.ts';
@@ -75,6 +74,12 @@ const client = got.extend({
   throwHttpErrors: false,
 });
 
+/** got's own option would put every name in lower case. Of two names that differ only in case, Node sends the later. */
+function withOwnHeaders(headers: http.OutgoingHttpHeaders, post: Post): http.OutgoingHttpHeaders {
+  for (const name in post.headers) headers[post.keepsCase ? name : name.toLowerCase()] = post.headers[name];
+  return headers;
+}
+
 function answered(status: number, retryAfter: string | undefined, chunks: Buffer[], maxBytes: number): SendResult {
   const hint = status >= 300 && status < 400 ? ' Redirects are not followed.' : '';
   return {
@@ -135,14 +140,20 @@ export class Sender {
       const stream = client(post.url, {
         isStream: true,
         body: post.body,
-        request: (url, options) => {
-          request = (secure ? https : http).request(url, options);
+        // The agent and the connector carry the address guard. Node copies its options several times for each
+        // request, so the thirty others that got offers, all unset, are left out.
+        request: (url, { method, headers }) => {
+          request = (secure ? https : http).request(url, {
+            method,
+            headers: withOwnHeaders(headers as http.OutgoingHttpHeaders, post),
+            agent: agents[secure ? 'https:' : 'http:'],
+            connector,
+            maxHeaderSize: MAX_HEADER_BYTES,
+          } as GuardedOptions);
           statusSoFar = watchStatusLine(request);
           return request;
         },
       });
-      const agent = agents[secure ? 'https:' : 'http:'];
-      setNativeOptions(stream, post.headers, { agent, connector, maxHeaderSize: MAX_HEADER_BYTES }, post.keepsCase);
 
       const exchange = (): Exchange => ({
         request: request?.getHeaders() ?? post.headers,

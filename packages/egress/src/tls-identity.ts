@@ -1,6 +1,8 @@
+import type { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { LRUCache } from 'lru-cache';
+import { readCertificates } from './pem.ts';
 
 /** An endpoint's own client certificate and authorities, in PEM. */
 export interface TlsIdentity {
@@ -12,10 +14,11 @@ export interface TlsIdentity {
 }
 
 /**
- * Public authorities certify no curve but NIST's, while an endpoint's own may certify any. These signatures keep the
- * other curves out of a server's certificate, where they could crash Node (see `describeFirstCertificate`).
+ * Public authorities certify no curve but NIST's, while an endpoint's or the operator's own may certify any. These
+ * signatures keep the other curves out of a server's certificate, where they could crash Node (see
+ * `describeFirstCertificate`).
  */
-const SIGNATURES = [
+export const SIGNATURES = [
   'ecdsa_secp256r1_sha256:ecdsa_secp384r1_sha384:ecdsa_secp521r1_sha512:ed25519:ed448',
   'rsa_pss_pss_sha256:rsa_pss_pss_sha384:rsa_pss_pss_sha512',
   'rsa_pss_rsae_sha256:rsa_pss_rsae_sha384:rsa_pss_rsae_sha512',
@@ -35,15 +38,27 @@ function readOperatorsAuthorities(): string {
   }
 }
 
+/** TLS 1.2 wants each certificate to be followed by its issuer's, and some servers insist. The first stays first. */
+function inIssuerOrder(pem: string): string {
+  const rest = readCertificates('tls.client_cert', pem);
+  const chain = rest.splice(0, 1);
+  for (;;) {
+    const at = rest.findIndex((issuer) => (chain.at(-1) as X509Certificate).checkIssued(issuer));
+    if (at < 0) return [...chain, ...rest].join('');
+    chain.push(...rest.splice(at, 1));
+  }
+}
+
 /**
  * `ca` is trusted beside the public authorities, since a private receiver often has a public token server. Node's `ca`
  * option would replace them, and listing them again parses them all for every context. `addCACert`, which that option
  * calls, adds to a copy of the store instead. On Node 20 the copy lacks `NODE_EXTRA_CA_CERTS`.
  */
 export function createIdentityContext({ cert, key, ca }: Omit<TlsIdentity, 'name'>): SecureContext {
-  if (ca === undefined) return createSecureContext({ cert, key });
+  const options = { cert: cert && inIssuerOrder(cert), key, sigalgs: SIGNATURES };
+  if (ca === undefined) return createSecureContext(options);
   // A partial chain lets `ca` be an intermediate, or the server's own certificate.
-  const secure = createSecureContext({ cert, key, allowPartialTrustChain: true, sigalgs: SIGNATURES });
+  const secure = createSecureContext({ ...options, allowPartialTrustChain: true });
   operatorsAuthorities ??= readOperatorsAuthorities();
   (secure.context as { addCACert(pem: string): void }).addCACert(ca + operatorsAuthorities);
   return secure;

@@ -1,3 +1,4 @@
+import { brotliDecompressSync, unzipSync } from 'node:zlib';
 import type { OAuth2Settings } from '@hookline/contract';
 import type { Post, Sender, SendResult } from './sender.ts';
 
@@ -9,28 +10,31 @@ export type TokenAnswer = { token: string; lifetimeSeconds: number } | { failure
 
 const MAX_ANSWER_BYTES = 64 * 1024;
 const TOKEN = /^[\x21-\x7e]{1,16384}$/;
-/** For a server that names none. A token that ends sooner is replaced at the first 401. */
+/** For a server that names none. A token that ends sooner is replaced once it is refused. */
 const DEFAULT_LIFETIME_SECONDS = 3600;
 
-/** By the error codes of RFC 6749, section 5.2. No text of the answer is passed on: it may repeat the secret. */
+/** By the error codes of RFC 6749 and RFC 8707. No text of the answer is passed on: it may repeat the secret. */
 const ADVICE = new Map<unknown, string>([
   ['invalid_client', ' Check client_id, client_secret and client_auth.'],
   ['invalid_scope', ' Check scope.'],
+  ['invalid_target', ' Check resource.'],
   ['unauthorized_client', ' Allow this client the client-credentials grant.'],
   ['unsupported_grant_type', ' Turn on the client-credentials grant there.'],
 ]);
 
 function writeRequest(client: OAuth2Client): Pick<Post, 'url' | 'headers' | 'body'> {
-  const { client_id, client_secret, scope, audience } = client;
+  const { client_id, client_secret, scope, audience, resource } = client;
   const inBody = client.client_auth === 'body';
   const form = new URLSearchParams({
     grant_type: 'client_credentials',
     ...(scope && { scope }),
     ...(audience && { audience }),
+    ...(resource && { resource }),
     ...(inBody && { client_id, client_secret }),
   });
-  // RFC 6749, section 2.3.1: each is encoded before the two are joined.
-  const basic = btoa(`${encodeURIComponent(client_id)}:${encodeURIComponent(client_secret)}`);
+  // RFC 6749, section 2.3.1: each is encoded before the two are joined. Many servers do not decode them.
+  const encode = client.client_auth === 'basic_raw' ? String : encodeURIComponent;
+  const basic = Buffer.from(`${encode(client_id)}:${encode(client_secret)}`).toString('base64');
   const headers = {
     Accept: 'application/json',
     'Content-Type': 'application/x-www-form-urlencoded',
@@ -39,10 +43,24 @@ function writeRequest(client: OAuth2Client): Pick<Post, 'url' | 'headers' | 'bod
   return { url: new URL(client.token_url), headers, body: Buffer.from(form.toString()) };
 }
 
-function readFields(body: Buffer | null): Record<string, unknown> {
+/** Some servers compress though nobody asked. The limit holds for what comes out, too. */
+function decompressed(body: Buffer, encoding: string = ''): Buffer {
+  const limit = { maxOutputLength: MAX_ANSWER_BYTES };
+  if (/gzip|deflate/i.test(encoding)) return unzipSync(body, limit);
+  return /^br$/i.test(encoding) ? brotliDecompressSync(body, limit) : body;
+}
+
+/** JSON or a form, told apart by the text, since servers label either one wrongly. */
+function readFields({ body, exchange }: SendResult): Record<string, unknown> {
+  if (!body) return {};
   try {
     // The decoder drops a byte order mark.
-    return (JSON.parse(new TextDecoder().decode(body ?? undefined)) as Record<string, unknown> | null) ?? {};
+    const text = new TextDecoder().decode(decompressed(body, exchange?.response?.['content-encoding'])).trim();
+    if (text.startsWith('{')) return JSON.parse(text) as Record<string, unknown>;
+    // A form that was cut would still parse, and give part of a token.
+    if (exchange?.truncated || !/^\w+=/.test(text)) return {};
+    // A token has no spaces, so a `+` in it is one that the server did not encode.
+    return Object.fromEntries(new URLSearchParams(text.replaceAll('+', '%2B')));
   } catch {
     return {};
   }
@@ -55,7 +73,7 @@ function explain(status: number, errorCode: unknown, { body, error, exchange }: 
   if (error || advice) return `It answered ${status}.${advice ?? ''}`;
   if (exchange?.truncated && (body?.length ?? 0) < MAX_ANSWER_BYTES)
     return 'Its answer broke off, or did not end in time.';
-  return 'Its answer was not JSON of up to 64 KiB with a usable access_token. Check token_url.';
+  return 'Its answer was not JSON or a form of up to 64 KiB with a usable access_token. Check token_url.';
 }
 
 /** The client-credentials grant. It goes the way that `delivery` goes: same guard, proxy and TLS identity. */
@@ -74,7 +92,7 @@ export async function requestToken(sender: Sender, client: OAuth2Client, deliver
     wantsExchange: true,
   });
   if (answer.status === null) return { failure: answer.error?.message ?? '' };
-  const { access_token: token, expires_in: expiresIn, error } = readFields(answer.body);
+  const { access_token: token, expires_in: expiresIn, error } = readFields(answer);
   if (answer.error || typeof token !== 'string' || !TOKEN.test(token))
     return { failure: explain(answer.status, error, answer) };
   // Some servers send the number as text.

@@ -1,4 +1,4 @@
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { setTimeout as pause } from 'node:timers/promises';
 import { parseSettings } from '@hookline/runtime';
 import { onCleanUp } from '../../../test/support/clean-up.ts';
@@ -145,6 +145,20 @@ test('a look-up that stalls gives one error, whether the resolver or the attempt
 describe('the proxy', () => {
   const sendThrough = async (head, url, noProxy = []) =>
     openSender({ proxyUrl: (await rawServer(`HTTP/1.1 ${head}\r\n\r\n`)).url, noProxy }).send(postTo(url));
+
+  test.each(['200 OK', '204 No Content'])('opens the tunnel with %s', async (head) => {
+    const receiver = await startReceiver();
+    const proxy = createServer((socket) =>
+      socket
+        .on('error', () => {})
+        .once('data', () => {
+          socket.write(`HTTP/1.1 ${head}\r\n\r\n`);
+          socket.pipe(connect(receiver.port, '127.0.0.1').on('error', () => {})).pipe(socket);
+        }),
+    );
+    const sender = openSender({ proxyUrl: `http://127.0.0.1:${await listenOnLoopback(proxy)}` });
+    expect(await sender.send(postTo(receiver.url))).toMatchObject({ status: 200, error: null });
+  });
 
   test.each(['401 No', '407 No'])('refuses our credentials with %s', async (head) => {
     await expect(sendThrough(head, (await startReceiver()).url)).rejects.toThrow(ProxyUnavailableError);

@@ -13,3 +13,5 @@ export * from './redis-urls.ts';
 export * from './settings.ts';
 export * from './slices.ts';
 export * from './steps.ts';
+export { hasEcho, maskEchoes, tracesOf } from './echoes.ts';
+export { secretsOfRequest } from './request-secrets.ts';

@@ -44,7 +44,7 @@ export function signedHeaders(input: SigningInput): Record<string, string> {
   return writeHeaders(format, { body, brand, signers }, ({ name }) => {
     const text = String(values[name] ?? '');
     return name === 'url' ? text : headerText(text);
-  });
+  }).headers;
 }
 
 export function generateSecret(format: Format | FormatDefinition, prefix?: string): string {

@@ -13,7 +13,7 @@ function deliver(fields) {
   const secrets = [generateSecret(format), generateSecret(format)];
   const body = compiled.body.render(event, compiled.definition.content_type);
   const signers = secrets.map((secret) => signerOf(compiled, secret));
-  const headers = new Headers(signAttempt(compiled, { event, attempt, body }, signers));
+  const headers = new Headers(signAttempt(compiled, { event, attempt, body }, signers).headers);
   return { format, body, headers, keys: secrets.map((secret) => publicKeyOf(compiled, secret) ?? secret) };
 }
 

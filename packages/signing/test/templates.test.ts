@@ -70,7 +70,7 @@ test("a payload's text adds no key, no field of a form and no header", () => {
       ['a', `<${a}>`.toWellFormed()],
       ['b', a.toWellFormed()],
     ]);
-    const sent = signAttempt(format, { event, attempt, body }, [signerOf(format, 'secret')]);
+    const sent = signAttempt(format, { event, attempt, body }, [signerOf(format, 'secret')]).headers;
     expect(Object.keys(sent)).toEqual(['A', 'B']);
     expect(sent.B).toMatch(/^(?! )[\x20-\x7e]*(?<! )$/);
     expect(decodeURIComponent(sent.B)).toBe(a.toWellFormed());

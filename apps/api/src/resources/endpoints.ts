@@ -18,12 +18,15 @@ import type { Caller } from '../auth/caller.ts';
 import type { Handlers } from '../handler.ts';
 import { writtenField } from '../http/body.ts';
 import { readPage } from '../http/paging.ts';
+import { shownUrl, type Viewer } from './shown-url.ts';
 
-function presentEndpoint(row: EndpointRow, now: Date): Endpoint {
+function presentEndpoint(row: EndpointRow, viewer: Viewer): Endpoint {
+  const now = viewer.context.clock.now();
+  const oauth2 = oauth2Of(row);
   const overlapEnd = now < (row.previousSecretExpiresAt ?? 0) ? row.previousSecretExpiresAt : null;
   return {
     id: row.id,
-    url: row.url,
+    url: shownUrl(viewer, row.id, row.url),
     events: row.events,
     description: row.description,
     format: row.format,
@@ -43,7 +46,7 @@ function presentEndpoint(row: EndpointRow, now: Date): Endpoint {
     filter: row.filter && new RawJson(row.filter),
     headers: Object.fromEntries(row.headerNames.map((name) => [name, MASK])),
     has_basic_auth: row.basicAuth !== null,
-    oauth2: oauth2Of(row),
+    oauth2: oauth2 && { ...oauth2, token_url: shownUrl(viewer, row.id, oauth2.token_url) },
     tls: summariseTls(row),
     alert_email: row.alertEmail,
     metadata: metadataOf(row),
@@ -70,26 +73,26 @@ type Names =
   | 'rotateSecret';
 
 export const endpointHandlers: Handlers<Names> = {
-  listEndpoints: ({ context: { db, clock }, workspace, query }) =>
+  listEndpoints: ({ context, caller, workspace, query }) =>
     readPage(query, {
       list: `endpoints${workspace.key}`,
-      fetch: (page) => pageOfEndpoints(db, workspace.key, { ...page, externalId: query.external_id }),
-      present: (row) => presentEndpoint(row, clock.now()),
+      fetch: (page) => pageOfEndpoints(context.db, workspace.key, { ...page, externalId: query.external_id }),
+      present: (row) => presentEndpoint(row, { context, caller }),
     }),
 
-  getEndpoint: async ({ context: { db, clock }, workspace, params }) =>
-    presentEndpoint(await requireEndpoint(db, workspace.key, params.id), clock.now()),
+  getEndpoint: async ({ context, caller, workspace, params }) =>
+    presentEndpoint(await requireEndpoint(context.db, workspace.key, params.id), { context, caller }),
 
   async createEndpoint({ context, workspace, body, rawFields, caller }) {
     const fields = { ...body, ...jsonTexts(rawFields) };
     const { endpoint, secret } = await createEndpoint(context, workspace, fields, authorOf(caller));
-    return { ...presentEndpoint(endpoint, context.clock.now()), secret };
+    return { ...presentEndpoint(endpoint, { context, caller }), secret };
   },
 
   async updateEndpoint({ context, workspace, params, body, rawFields, caller }) {
     const fields = { ...body, ...jsonTexts(rawFields) };
     const endpoint = await updateEndpoint(context, workspace, params.id, fields, authorOf(caller));
-    return presentEndpoint(endpoint, context.clock.now());
+    return presentEndpoint(endpoint, { context, caller });
   },
 
   async compareEndpoint({ context, params, body, rawFields, caller }) {

@@ -14,6 +14,7 @@ import { readFeedPage } from '../feed.ts';
 import type { Api, Handlers } from '../handler.ts';
 import { readPage } from '../http/paging.ts';
 import { presentDelivery } from './deliveries.ts';
+import { withShownUrl } from './shown-url.ts';
 
 /** Prints as the same bytes as the body of a `combined` delivery. */
 function presentEvent({ id, type, createdAt, sequence, data }: EventRow): FeedEvent {
@@ -45,7 +46,8 @@ export function eventHandlers({
     getEvent: async ({ context: { db }, workspace, params, query }) =>
       presentExpanded(await requireEvent(db, workspace.key, params.id), query),
 
-    async listEventEndpoints({ context: { db }, workspace, params, query }) {
+    async listEventEndpoints({ context, caller, workspace, params, query }) {
+      const { db } = context;
       const event = await requireEvent(db, workspace.key, params.id);
       return readPage(query, {
         list: `endpoints-${event.id}`,
@@ -53,7 +55,7 @@ export function eventHandlers({
           const { rows, next } = await pageOfEndpoints(db, workspace.key, page);
           return { rows: await outcomesOf(db, event, rows), next };
         },
-        present: (row) => row,
+        present: (row) => withShownUrl({ context, caller }, row),
       });
     },
 

@@ -16,6 +16,7 @@ import {
 import { namedWorkspace } from '../auth/caller.ts';
 import type { Handlers } from '../handler.ts';
 import { readPage } from '../http/paging.ts';
+import { withShownUrl } from './shown-url.ts';
 
 const HOUR = 3600;
 const WORST_ENDPOINTS = 10;
@@ -101,12 +102,12 @@ export const statsHandlers: Handlers<
     return { throughput, backlog, workers: knownWorkers, janitors, redis, worst_endpoints: worst };
   },
 
-  listTroubledEndpoints: ({ context, query }) =>
+  listTroubledEndpoints: ({ context, caller, query }) =>
     readPage(query, {
       list: 'troubled',
       position: /^\d{1,9}$/,
       fetch: (page) => listTroubledEndpoints(context, page),
-      present: (row) => row,
+      present: (row) => withShownUrl({ context, caller }, row),
     }),
 
   listUsage: ({ context: { db }, query: { workspace_id: id, since, until, ...query }, request }) =>

@@ -6,6 +6,7 @@ import { requireSetting, type Settings } from '@hookline/runtime';
 import { migrationsFolder } from '../package-files.ts';
 import { explainPostgresFailure, inspectPostgres, refusalOf } from '../postgres-setup.ts';
 import { check, hostOf, skipped, type Finding, type CheckResult } from './finding.ts';
+import { signingSecrets } from './signing-secrets.ts';
 
 const THROUGH_POOLER =
   'It is behind a pooler, which in session mode needs a pool as large as HOOKLINE_DATABASE_POOL_SIZE for each process.';
@@ -44,5 +45,9 @@ export async function checkPostgres(settings: Settings): Promise<Finding[]> {
     migrated.status === 'ok'
       ? await inspect('encryption key', (db) => encryptionKey(db, settings))
       : skipped('encryption key', migrated);
-  return [reached, migrated, keyed];
+  const signing =
+    keyed.status === 'ok'
+      ? await inspect('signing secrets', (db) => signingSecrets(db, settings))
+      : skipped('signing secrets', keyed);
+  return [reached, migrated, keyed, signing];
 }

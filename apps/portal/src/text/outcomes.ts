@@ -4,7 +4,10 @@ const ERRORS: Record<DeliveryError['code'], { name: string; advice?: string }> =
   http_status: { name: 'Error status', advice: 'Only a 2xx status counts as delivered.' },
   timeout: { name: 'Timed out', advice: 'Answer first, and do slow work afterwards.' },
   dns: { name: 'DNS error', advice: "Check the URL's spelling and its DNS records." },
-  tls: { name: 'TLS error', advice: 'Check that the certificate is valid, complete and for this name.' },
+  tls: {
+    name: 'TLS error',
+    advice: "Check the server's certificate, and the endpoint's client certificate if it needs one.",
+  },
   connection: { name: 'No connection', advice: 'Check that the server is up and that no firewall is in the way.' },
   host_not_allowed: { name: 'Address refused', advice: 'The URL must lead to a public address.' },
   endpoint_disabled: { name: 'Endpoint disabled' },

@@ -4,7 +4,7 @@ import { text, timestamp } from './fields.ts';
 
 /** Space around a value comes from pasting it. */
 const trimmed = (max: number): z.ZodPipe<z.ZodString, z.ZodString> => z.string().trim().pipe(text(1, max));
-const clientAuthSchema = z.enum(['basic', 'body']);
+const clientAuthSchema = z.enum(['basic', 'basic_raw', 'body']);
 
 export const oauth2FieldsSchema = z.strictObject({
   token_url: trimmed(LIMITS.urlLength),
@@ -12,7 +12,10 @@ export const oauth2FieldsSchema = z.strictObject({
   client_secret: trimmed(4096).describe('Stored encrypted, and never shown. A new `token_url` needs it again.'),
   scope: text(0, 2048).nullish().describe('Several are separated by spaces.'),
   audience: text(0, 2048).nullish(),
-  client_auth: clientAuthSchema.nullish().describe('Where the id and the secret are sent. `basic` by default.'),
+  resource: text(0, 2048).nullish().describe('What the token is for, as in RFC 8707.'),
+  client_auth: clientAuthSchema
+    .nullish()
+    .describe('How the id and the secret are sent. `basic`, the default, form-encodes them, and `basic_raw` does not.'),
 });
 
 export const oauth2Schema = z.object({
@@ -20,6 +23,7 @@ export const oauth2Schema = z.object({
   client_id: z.string(),
   scope: z.string().nullable(),
   audience: z.string().nullable(),
+  resource: z.string().nullable(),
   client_auth: clientAuthSchema,
 });
 

@@ -7,7 +7,7 @@ import { formatSchema } from './formats.ts';
 
 export const DEFAULT_MAX_CONCURRENCY = 32;
 
-/** Shown in place of a header's value. Sent back in a PATCH, it keeps that value. */
+/** Shown in place of a value of a header, or of a URL's query. Sent back in a PATCH, it keeps that value. */
 export const MASK = '********';
 
 const headersSchema = z
@@ -25,7 +25,11 @@ const ownSecret = text(1, 256)
   .describe('Your own secret, used as given. Only the admin key may set one of under 16 characters.');
 
 const settings = {
-  url: z.string().trim().pipe(text(1, LIMITS.urlLength)),
+  url: z
+    .string()
+    .trim()
+    .pipe(text(1, LIMITS.urlLength))
+    .describe('Its query is stored encrypted. A value of `********` keeps the stored one.'),
   events: z.array(typePattern).min(1, 'expected at least one type; ["*"] is all of them').max(1000),
   description: text(0, 4096).nullish(),
   external_id: text(1, 255).nullish().describe('Your own id for it; unique in the workspace.'),
@@ -66,7 +70,7 @@ const shownSecret = z.string().nullable().describe('Shown only here. Null in an 
 
 const endpointFields = {
   id: z.string(),
-  url: z.string(),
+  url: z.string().describe("A caller without `write` sees the query's values as `********`."),
   events: z.array(z.string()),
   description: z.string().nullable(),
   format: formatSchema,
@@ -106,7 +110,12 @@ export const comparisonSchema = z.object({
 });
 
 export const rotateSecretSchema = z.strictObject({
-  overlap_seconds: z.int().min(0).max(LIMITS.durationSeconds).optional().describe('0 ends the old secret now.'),
+  overlap_seconds: z
+    .int()
+    .min(0)
+    .max(LIMITS.durationSeconds)
+    .optional()
+    .describe('0 ends the old secret now. A format with room for one signature takes no other value.'),
   keep_previous: z.boolean().optional().describe('Keep the secret that is already overlapping, after a lost answer.'),
   secret: ownSecret,
 });

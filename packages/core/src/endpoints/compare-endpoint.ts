@@ -4,6 +4,7 @@ import type { EndpointRow, WorkspaceRow } from '@hookline/db';
 import type { Context } from '../context.ts';
 import type { WithJsonText } from './endpoint-settings.ts';
 import { wasRetired } from './retired-secrets.ts';
+import { oauth2Of } from './oauth2.ts';
 import type { Author } from './secrets.ts';
 import { prepareUpdate } from './update-endpoint.ts';
 
@@ -44,6 +45,7 @@ export async function compareEndpoint(
   const { before, change } = await context.db.transaction(plan);
   const read = (column: Column, stored: unknown): unknown => {
     if (typeof stored !== 'string') return stored;
+    if (column === 'oauth2') return oauth2Of({ oauth2: stored });
     const text = ENCRYPTED.includes(column) ? context.keyring.decrypt(stored, id) : stored;
     return PAIRS.includes(column) ? JSON.parse(text) : text;
   };

@@ -42,7 +42,7 @@ export async function createEndpoint(
   await checkTokenUrl(context, workspace.key, fields.oauth2);
   const now = clock.now();
   const id = newId('ep', now);
-  const blank = { id, brand: policy.brand, url: parsed.url.href, basicAuth: null, headers: null, headerNames: [] };
+  const blank = { id, brand: policy.brand, url: parsed.url.origin, basicAuth: null, headers: null, headerNames: [] };
   const row = {
     ...blank,
     ...resolveTarget(keyring, blank, parsed, fields),

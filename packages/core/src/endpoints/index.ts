@@ -8,6 +8,8 @@ export { oauth2Of } from './oauth2.ts';
 export { findMissingEncryptionKeys, reencrypt } from './reencrypt.ts';
 export { rotateSecret } from './rotate-secret.ts';
 export type { Author } from './secrets.ts';
+export { findShortKeys } from './short-keys.ts';
+export { showUrl } from './stored-url.ts';
 export { summariseTls } from './tls.ts';
 export { updateBacklogs } from './update-backlog.ts';
 export { updateEndpoint } from './update-endpoint.ts';

@@ -2,6 +2,7 @@ import { invalid, type OAuth2Fields, type OAuth2Settings } from '@hookline/contr
 import type { EndpointRow, Keyring } from '@hookline/db';
 import { parseEndpointUrl } from '@hookline/egress';
 import type { Context } from '../context.ts';
+import { storeUrl } from './stored-url.ts';
 
 export type StoredOAuth2 = Pick<EndpointRow, 'oauth2' | 'clientSecret'>;
 export type OAuth2Change = Partial<OAuth2Fields> | null | undefined;
@@ -9,8 +10,12 @@ export type OAuth2Change = Partial<OAuth2Fields> | null | undefined;
 export const NO_OAUTH2: StoredOAuth2 = { oauth2: null, clientSecret: null };
 const FIELD = 'oauth2.token_url';
 
+/** The query of `token_url` stays encrypted. */
 export function oauth2Of({ oauth2 }: Pick<EndpointRow, 'oauth2'>): OAuth2Settings | null {
-  return oauth2 === null ? null : (JSON.parse(oauth2) as OAuth2Settings);
+  if (oauth2 === null) return null;
+  const stored = JSON.parse(oauth2) as OAuth2Settings;
+  // Release 0.2.0 stored no `resource`.
+  return { ...stored, resource: stored.resource ?? null };
 }
 
 /** It may wait for DNS, so it comes before the transaction. */
@@ -27,15 +32,18 @@ export function resolveOAuth2(keyring: Keyring, id: string, kept: StoredOAuth2, 
   if (given === undefined) return { oauth2: kept.oauth2, clientSecret: kept.clientSecret };
   if (given === null) return NO_OAUTH2;
   const before = oauth2Of(kept);
-  const { token_url, client_id, scope, audience, client_auth } = { ...before, ...given };
+  const { token_url, client_id, scope, audience, resource, client_auth } = { ...before, ...given };
   const missing = "required; the endpoint has none, or has lost it because its URL's origin changes";
   if (token_url === undefined) throw invalid(FIELD, missing);
   if (client_id === undefined) throw invalid('oauth2.client_id', missing);
+  if (client_auth === 'basic_raw' && client_id.includes(':'))
+    throw invalid('oauth2.client_auth', 'without encoding, a colon would end the client_id; use basic or body');
   const settings: OAuth2Settings = {
-    token_url: new URL(token_url).href,
+    token_url: given.token_url ? storeUrl(keyring, id, new URL(token_url), before?.token_url, FIELD) : token_url,
     client_id,
     scope: scope || null,
     audience: audience || null,
+    resource: resource || null,
     client_auth: client_auth ?? 'basic',
   };
   if (given.client_secret === undefined && settings.token_url !== before?.token_url)

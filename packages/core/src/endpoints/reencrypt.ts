@@ -1,3 +1,4 @@
+import { changeQuery } from '@hookline/contract';
 import {
   findEndpoint,
   Keyring,
@@ -8,32 +9,54 @@ import {
   replaceKeptAnswer,
   saveEndpoint,
   type Database,
+  type EndpointRow,
   type Sql,
 } from '@hookline/db';
 import { requireSetting, type Settings } from '@hookline/runtime';
 import { withDatabase } from '../context.ts';
 import { withNewVersion } from '../workspaces/versioned-change.ts';
+import { oauth2Of } from './oauth2.ts';
 
 const FIELDS = ['secret', 'previousSecret', 'basicAuth', 'headers', 'clientSecret', 'clientKey'] as const;
 
+type Encrypted = Pick<EndpointRow, (typeof FIELDS)[number] | 'url' | 'oauth2'>;
+
+/** The columns that hold something under an older key, with their new values. */
+function renewed(keyring: Keyring, endpoint: Encrypted & { id: string }): Partial<Encrypted> {
+  const { id } = endpoint;
+  const renew = (stored: string): string =>
+    keyring.isCurrent(stored) ? stored : keyring.encrypt(keyring.decrypt(stored, id), id);
+  const tokenUrl = oauth2Of(endpoint)?.token_url;
+  const columns = {
+    ...Object.fromEntries(FIELDS.map((field) => [field, endpoint[field] && renew(endpoint[field])])),
+    url: changeQuery(endpoint.url, renew),
+    oauth2:
+      tokenUrl === undefined
+        ? null
+        : JSON.stringify({
+            ...(JSON.parse(endpoint.oauth2 as string) as object),
+            token_url: changeQuery(tokenUrl, renew),
+          }),
+  };
+  return Object.fromEntries(
+    Object.entries(columns).filter(([name, value]) => value !== endpoint[name as keyof Encrypted]),
+  );
+}
+
 async function reencryptAll(db: Database, keyring: Keyring): Promise<number> {
-  const isOld = (stored: string | null): stored is string => stored !== null && !keyring.isCurrent(stored);
   let count = 0;
   for (let after = ''; ;) {
     const page = await listEndpointsWithSecrets(db, after, 500);
     if (page.length === 0) return count;
-    for (const { id, workspaceKey, ...stored } of page) {
+    for (const listed of page) {
+      const { id, workspaceKey } = listed;
       after = id;
-      if (!FIELDS.some((field) => isOld(stored[field]))) continue;
+      if (Object.keys(renewed(keyring, listed)).length === 0) continue;
       await withNewVersion(db, workspaceKey, async (tx) => {
         // Read again under the lock: a rotation may have come between.
         const endpoint = await findEndpoint(tx, workspaceKey, id);
         if (!endpoint) return;
-        const rewritten = FIELDS.flatMap((field) => {
-          const value = endpoint[field];
-          return isOld(value) ? [[field, keyring.encrypt(keyring.decrypt(value, id), id)] as const] : [];
-        });
-        await saveEndpoint(tx, id, Object.fromEntries(rewritten));
+        await saveEndpoint(tx, id, renewed(keyring, endpoint));
         count++;
       });
     }

@@ -1,7 +1,7 @@
-import type { RotateSecret } from '@hookline/contract';
+import { invalid, type RotateSecret } from '@hookline/contract';
 import { saveEndpoint, type EndpointRow, type WorkspaceRow } from '@hookline/db';
 import { addSeconds } from '@hookline/runtime';
-import { newSecret } from '@hookline/signing/formats';
+import { newSecret, signsTwice } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
 import { useFormat } from '../formats/find-format.ts';
 import { policyOf } from '../workspaces/policy.ts';
@@ -28,14 +28,21 @@ export function rotateSecret(
     const format = await useFormat(tx, before.format, 'format');
     if (request.secret !== undefined) checkOwnSecret(request.secret, format, author);
     const secret = request.secret ?? newSecret(format, policy.secret_prefix);
+    if (request.overlap_seconds && !signsTwice(format)) {
+      throw invalid(
+        'overlap_seconds',
+        `the ${before.format} format has room for one signature, so the old secret ends at once; send 0, or leave this out`,
+      );
+    }
+    const overlapSeconds = signsTwice(format) ? request.overlap_seconds : 0;
     const keptUntil =
       request.keep_previous && before.previousSecretExpiresAt && before.previousSecretExpiresAt > now
         ? before.previousSecretExpiresAt
         : undefined;
     const overlapEnd =
-      keptUntil && request.overlap_seconds === undefined
+      keptUntil && overlapSeconds === undefined
         ? keptUntil
-        : addSeconds(now, request.overlap_seconds ?? policy.rotation_overlap_seconds);
+        : addSeconds(now, overlapSeconds ?? policy.rotation_overlap_seconds);
     const replaced = keptUntil ? {} : { previousSecret: before.secret, previousPublicKey: before.publicKey };
     await retireSecret(tx, context.keyring, before);
     const endpoint = await saveEndpoint(tx, id, {

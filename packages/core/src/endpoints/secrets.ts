@@ -1,6 +1,13 @@
 import { invalid } from '@hookline/contract';
 import type { EndpointRow, Keyring } from '@hookline/db';
-import { hasKeyPair, publicKeyOf, secretExpected, type CompiledFormat } from '@hookline/signing/formats';
+import {
+  hasKeyPair,
+  hmacKeyOf,
+  publicKeyOf,
+  secretExpected,
+  signsTwice,
+  type CompiledFormat,
+} from '@hookline/signing/formats';
 
 /** Who asks for a change to an endpoint. */
 export interface Author {
@@ -13,6 +20,8 @@ type Secrets = Pick<
 >;
 
 const MIN_LENGTH = 16;
+/** What that many characters of hex come to. */
+const MIN_KEY_BYTES = 8;
 
 export const NO_PREVIOUS_SECRET = { previousSecret: null, previousPublicKey: null, previousSecretExpiresAt: null };
 
@@ -25,7 +34,11 @@ function isStandardSecret(secret: string): boolean {
 
 function expectedInPlaceOf(secret: string, format: CompiledFormat): string | undefined {
   if (format.definition.name === 'standard' && !isStandardSecret(secret)) return 'whsec_ and base64 of 24 to 64 bytes';
-  return secretExpected(format, secret);
+  const expected = secretExpected(format, secret);
+  // A secret that is short itself was chosen so. A long one with a short key has lost the rest as its prefix.
+  if (expected || hasKeyPair(format) || secret.length < MIN_LENGTH || hmacKeyOf(format, secret).length >= MIN_KEY_BYTES)
+    return expected;
+  return `a key of at least ${MIN_KEY_BYTES} bytes after the last _`;
 }
 
 export function checkOwnSecret(secret: string, format: CompiledFormat, { isAdmin }: Author): void {
@@ -69,5 +82,6 @@ export function secretChange(
   };
   const expected = expectedInPlaceOfStored(before.secret as string);
   if (expected) throw invalid('format', `the present secret does not fit ${name}; send a secret with it: ${expected}`);
-  return before.previousSecret && expectedInPlaceOfStored(before.previousSecret) ? NO_PREVIOUS_SECRET : {};
+  const overlapGoesOn = before.previousSecret && signsTwice(format) && !expectedInPlaceOfStored(before.previousSecret);
+  return overlapGoesOn ? {} : NO_PREVIOUS_SECRET;
 }

@@ -1,7 +1,7 @@
 import type { X509Certificate } from 'node:crypto';
 import { invalid, type TlsFields, type TlsSummary } from '@hookline/contract';
 import type { EndpointRow, Keyring } from '@hookline/db';
-import { createIdentityContext, readCertificates, readPrivateKey } from '@hookline/egress';
+import { createIdentityContext, readAuthorities, readCertificates, readPrivateKey } from '@hookline/egress';
 
 export type StoredTls = Pick<EndpointRow, 'tls' | 'clientKey'>;
 
@@ -84,7 +84,7 @@ export function resolveTls(
   if (given === undefined) return { tls: kept.tls, clientKey: kept.clientKey };
   if (given === null) return store({}, null);
   const { chain, ca: keptCa } = tlsOf(kept);
-  const givenCa = given.ca ? toCertificates('tls.ca', readCertificates('tls.ca', given.ca)) : undefined;
+  const givenCa = given.ca ? toCertificates('tls.ca', readAuthorities('tls.ca', given.ca)) : undefined;
   const ca = given.ca === undefined ? keptCa : givenCa;
   if (!given.client_cert && !given.client_key) {
     const removed = given.client_cert === null || given.client_key === null;

@@ -4,6 +4,7 @@ import { parseEndpointUrl, type EndpointUrl } from '@hookline/egress';
 import { isFormatHeader } from '@hookline/signing';
 import { isTransportHeader } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
+import { storeUrl } from './stored-url.ts';
 
 export type Target = Pick<EndpointRow, 'url' | 'basicAuth' | 'headers' | 'headerNames'>;
 
@@ -50,7 +51,7 @@ export function resolveTarget(
       ? null
       : kept.basicAuth;
   const target: Target = {
-    url: parsed?.url.href ?? endpoint.url,
+    url: parsed ? storeUrl(keyring, id, parsed.url, endpoint.url, 'url') : endpoint.url,
     basicAuth,
     headers: kept.headers,
     headerNames: kept.headerNames,

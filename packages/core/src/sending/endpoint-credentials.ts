@@ -24,6 +24,10 @@ export function grantOf(keyring: Keyring, endpoint: SnapshotEndpoint): Grant | u
   return {
     endpointId: id,
     name: nameOf(id, url, oauth2, clientSecret, tls),
-    client: { ...settings, client_secret: keyring.decrypt(clientSecret, id) },
+    client: {
+      ...settings,
+      token_url: keyring.decryptUrl(settings.token_url, id),
+      client_secret: keyring.decrypt(clientSecret, id),
+    },
   };
 }

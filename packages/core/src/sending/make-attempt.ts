@@ -1,7 +1,7 @@
 import type { Policy } from '@hookline/contract';
 import { isTest, type DueDelivery, type StoredHeaders } from '@hookline/db';
-import { maskEchoes, OAuth2Sender, type Post, type Sender, type SendResult } from '@hookline/egress';
-import type { Release } from '@hookline/runtime';
+import { OAuth2Sender, type Post, type Sender, type SendResult } from '@hookline/egress';
+import { maskEchoes, tracesOf, type Release } from '@hookline/runtime';
 import { RenderError } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
 import type { Formats } from '../formats/format-cache.ts';
@@ -23,7 +23,7 @@ export interface FinishedAttempt extends Outcome {
   delivery: DueDelivery;
   workspaceId: string;
   policy: Policy;
-  /** The endpoint's URL when the attempt started. */
+  /** The endpoint's stored URL when the attempt started. */
   url: string;
   /** The same without its query, which may hold a secret. */
   loggedUrl: string;
@@ -93,6 +93,9 @@ export class AttemptMaker {
     if (status === null && this.#stalls.stalledSince(start)) throw new Error('This worker stalled during the request.');
 
     const durationMs = Math.round(performance.now() - start);
+    // Most answers are a success with no body, and have nothing to mask.
+    const signatures = request instanceof RenderError ? [] : request.signatures;
+    const traces = exchange || body?.length ? [...tracesOf(...signatures), ...writer.traces] : [];
     return {
       delivery,
       workspaceId: workspace.id,
@@ -100,14 +103,14 @@ export class AttemptMaker {
       url: endpoint.url,
       loggedUrl: url.origin + url.pathname,
       host: url.host,
-      headers: exchange && toStoredHeaders(exchange, endpoint, writer.format),
+      headers: exchange && toStoredHeaders(exchange, endpoint, writer.format, traces),
       startedAt,
       endedAt: clock.now(),
       durationMs,
       status,
       retryAfter,
       error,
-      body: maskEchoes(body, writer.traces),
+      body: maskEchoes(body, traces),
     };
   }
 

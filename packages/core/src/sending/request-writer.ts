@@ -1,5 +1,6 @@
 import type { Keyring } from '@hookline/db';
-import { tracesOf, type Grant, type TlsIdentity } from '@hookline/egress';
+import type { Grant, TlsIdentity } from '@hookline/egress';
+import { secretsOfRequest, tracesOf } from '@hookline/runtime';
 import {
   BUILT_IN_FORMATS,
   headerName,
@@ -17,6 +18,7 @@ import { grantOf, identityOf } from './endpoint-credentials.ts';
 export interface WrittenRequest {
   body: Buffer;
   headers: Record<string, string>;
+  signatures: string[];
 }
 
 /** Writes and signs the requests to one endpoint. It decrypts the endpoint's settings, and compiles them, once. */
@@ -28,7 +30,7 @@ export class RequestWriter {
   readonly isCheap: boolean;
   /** A receiver made for another sender may look a header up by its exact name. The built-in formats use lower case. */
   readonly keepsCase: boolean;
-  /** What would give away the endpoint's own headers, or its password, in an answer that repeats them. */
+  /** What would give away the endpoint's secrets, its own headers or its URL's query, in an answer that repeats them. */
   readonly traces: string[];
   readonly #fixedHeaders: Record<string, string>;
   readonly #signers: Signer[];
@@ -51,17 +53,20 @@ export class RequestWriter {
       'User-Agent': `${endpoint.brand}-Webhooks/1.0`,
     };
     const ofFormat = new Set(format.headers.map((header) => headerName(header, endpoint.brand).toLowerCase()));
-    const secrets = [endpoint.secret, this.#overlapsAt(now) ? endpoint.previousSecret : null];
-    this.url = new URL(endpoint.url);
+    const secrets = [endpoint.secret, this.#overlapsAt(now) ? endpoint.previousSecret : null].flatMap(
+      (stored) => decrypt(stored) ?? [],
+    );
+    const privateValues = [...Object.values(own), ...(basicAuth ? [`Basic ${basicAuth}`] : [])];
+    this.url = new URL(keyring.decryptUrl(endpoint.url, endpoint.id));
     this.identity = identityOf(keyring, endpoint);
     this.grant = grantOf(keyring, endpoint);
     this.isCheap = endpoint.template === null && endpoint.publicKey === null && BUILT_IN_FORMATS.has(endpoint.format);
     this.keepsCase = !BUILT_IN_FORMATS.has(endpoint.format);
-    this.traces = tracesOf(...Object.values(own), basicAuth ?? '');
+    this.traces = tracesOf(...secrets, ...secretsOfRequest(this.url.href, privateValues));
     this.#fixedHeaders = Object.fromEntries(
       Object.entries(headers).filter(([name]) => !ofFormat.has(name.toLowerCase())),
     );
-    this.#signers = secrets.flatMap((stored) => (stored === null ? [] : signerOf(format, decrypt(stored) as string)));
+    this.#signers = secrets.map((secret) => signerOf(format, secret));
   }
 
   /** Throws a `RenderError` for an event that does not fit the format or the template. */
@@ -70,10 +75,10 @@ export class RequestWriter {
     const { deliveryId, number, startedAt } = attempt;
     this.#template ??= endpoint.template === null ? format.body : new Template(endpoint.template, 'template');
     const body = this.#template.render(event, format.definition.content_type);
-    const facts = { deliveryId, number, startedAt, endpointId: endpoint.id, brand: endpoint.brand, url: endpoint.url };
+    const facts = { deliveryId, number, startedAt, endpointId: endpoint.id, brand: endpoint.brand, url: this.url.href };
     const signers = this.#overlapsAt(startedAt) ? this.#signers : this.#signers.slice(0, 1);
-    const headers = signAttempt(format, { event, attempt: facts, body }, signers);
-    return { body, headers: Object.assign(headers, this.#fixedHeaders) };
+    const { headers, signatures } = signAttempt(format, { event, attempt: facts, body }, signers);
+    return { body, headers: Object.assign(headers, this.#fixedHeaders), signatures };
   }
 
   #overlapsAt(time: Date): boolean {

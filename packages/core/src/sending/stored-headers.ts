@@ -1,6 +1,7 @@
 import { MASK } from '@hookline/contract';
 import type { StoredHeaders } from '@hookline/db';
-import { tracesOf, type Exchange } from '@hookline/egress';
+import type { Exchange } from '@hookline/egress';
+import { hasEcho, secretsOfRequest, tracesOf } from '@hookline/runtime';
 import { headerName, type CompiledFormat } from '@hookline/signing/formats';
 import type { SnapshotEndpoint } from '../workspaces/snapshots.ts';
 
@@ -25,14 +26,17 @@ function masked(headers: object, isSecret: (name: string, text: string) => boole
   return Object.fromEntries(kept);
 }
 
-/** Masks the endpoint's own headers and all credentials, also where the response repeats one under another name. */
-export function toStoredHeaders(exchange: Exchange, endpoint: SnapshotEndpoint, format: CompiledFormat): StoredHeaders {
+/** Masks the endpoint's own headers and all credentials, and each header of the response that repeats one. */
+export function toStoredHeaders(
+  exchange: Exchange,
+  endpoint: SnapshotEndpoint,
+  format: CompiledFormat,
+  traces: string[],
+): StoredHeaders {
   const names = new Set([...ALWAYS_MASKED, ...endpoint.headerNames.map((name) => name.toLowerCase())]);
-  const secrets = Object.entries(exchange.request)
-    .filter(([name]) => names.has(name.toLowerCase()))
-    .flatMap(([, value]) => tracesOf(textOf(value).replace(/^(Basic|Bearer) /i, '')));
-  const inResponse = (name: string, text: string): boolean =>
-    names.has(name) || secrets.some((secret) => text.includes(secret));
+  // A bearer token is added after the request has been written.
+  const all = [...traces, ...tracesOf(...secretsOfRequest('', [textOf(exchange.request.authorization)]))];
+  const inResponse = (name: string, text: string): boolean => names.has(name) || hasEcho(text, all);
   return {
     request: masked(exchange.request, (name) => names.has(name)),
     signatures: format.headers

@@ -1,4 +1,5 @@
 import type { Keyring } from '../keyring.ts';
+import { encryptUrlQueries } from './encrypt-url-queries.ts';
 import type { MigrationSql } from './session.ts';
 
 /**
@@ -8,4 +9,6 @@ import type { MigrationSql } from './session.ts';
 export type MigrationStep = (tx: MigrationSql, keyring: Keyring) => Promise<void>;
 
 /** By the name of the migration's folder. */
-export const MIGRATION_STEPS: Record<string, MigrationStep> = {};
+export const MIGRATION_STEPS: Record<string, MigrationStep> = {
+  '20270102120000_encrypt_url_queries': encryptUrlQueries,
+};

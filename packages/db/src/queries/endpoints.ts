@@ -193,9 +193,10 @@ export function listEndpointsWithSecrets(sql: Sql, after: string, take: number):
 export async function listKeyIdsInUse(sql: Sql): Promise<string[]> {
   const rows = await sql.rows<{ keyId: string }>(
     `SELECT DISTINCT split_part(stored, '.', 2) AS key_id
-     FROM endpoints, unnest(ARRAY[secret, previous_secret, basic_auth, headers, client_secret, client_key]) AS stored
+     FROM endpoints, unnest(ARRAY[secret, previous_secret, basic_auth, headers, client_secret, client_key,
+       substring(url FROM $1), substring(oauth2::json ->> 'token_url' FROM $1)]) AS stored
      WHERE stored IS NOT NULL AND disabled_reason IS DISTINCT FROM 'deleted'`,
-    [],
+    ['^[^?#]*[?]([^#]+)'],
   );
   return rows.map(({ keyId }) => keyId);
 }

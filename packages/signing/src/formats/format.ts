@@ -33,6 +33,11 @@ export const isTransportHeader = (name: string): boolean => TRANSPORT_HEADER.tes
 
 export const headerName = (header: FormatHeader, brand: string): string => header.name.join(brand);
 
+/** Whether a delivery has room for the old secret's signature beside the new one's. */
+export function signsTwice({ definition, headers }: CompiledFormat): boolean {
+  return definition.signature_separator !== null || headers.some((header) => header.onlyInOverlap);
+}
+
 function compileHeader(written: string, text: string, paths: PathFinder): FormatHeader {
   const field = `headers.${written.slice(0, 128)}`;
   const name = written.split(/\{\{ *brand *\}\}/);

@@ -1,8 +1,17 @@
 // What the server needs of formats. Receivers import the package's own index.
 export { BUILT_IN_FORMATS, formatOf } from './built-in.ts';
 export { DefinitionError, MEDIA_TYPES, RenderError, type FormatDefinition } from './definition.ts';
-export { compileFormat, headerName, isTransportHeader, type CompiledFormat } from './format.ts';
-export { hasKeyPair, newSecret, publicKeyOf, secretExpected, signerOf, type Signer } from './keys.ts';
+export { compileFormat, headerName, isTransportHeader, signsTwice, type CompiledFormat } from './format.ts';
+export {
+  hasKeyPair,
+  hmacKeyOf,
+  mayBeCut,
+  newSecret,
+  publicKeyOf,
+  secretExpected,
+  signerOf,
+  type Signer,
+} from './keys.ts';
 export { PLACEHOLDER, type EventFacts } from './placeholders.ts';
 export { signAttempt } from './sign.ts';
 export { Template } from './template.ts';

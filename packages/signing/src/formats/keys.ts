@@ -22,6 +22,10 @@ const ENCODED = {
   hex: /^(?:[0-9A-Fa-f]{2})+$/,
 };
 
+/** In characters of base64 without padding: keys of 16, 24, 32, 48 and 64 bytes. */
+const USUAL_KEY_LENGTHS = new Set([22, 32, 43, 64, 86]);
+const WORDS = /^(?:[a-z][a-z0-9]*_)+$|^(?:[A-Z][A-Z0-9]*_)+$/;
+
 export const hasKeyPair = ({ definition }: CompiledFormat): boolean => definition.algorithm === 'ed25519';
 
 const afterPrefix = (secret: string): string => secret.slice(secret.lastIndexOf('_') + 1);
@@ -37,7 +41,7 @@ function publicBytesOf(secret: string): Buffer {
   return createPublicKey(privateKeyOf(secret)).export({ format: 'der', type: 'spki' }).subarray(PUBLIC_DER.length);
 }
 
-function hmacKeyOf({ definition: { secret_encoding } }: CompiledFormat, secret: string): Buffer {
+export function hmacKeyOf({ definition: { secret_encoding } }: CompiledFormat, secret: string): Buffer {
   return secret_encoding === 'text' ? Buffer.from(secret) : Buffer.from(afterPrefix(secret), secret_encoding);
 }
 
@@ -56,6 +60,20 @@ export function newSecret(format: CompiledFormat, prefix: string = SECRET_PREFIX
     : SECRET_PREFIX + bytes.toString(secret_encoding);
 }
 
+/**
+ * URL-safe base64 has `_` among its letters, so most of such a key can pass for a prefix, and be dropped. The secret
+ * itself does not say which it is. The length of a usual key tells, and else whether the prefix reads as words.
+ */
+export function mayBeCut({ definition }: CompiledFormat, secret: string): boolean {
+  const whole = secret.replace(/^whsec_/, '').replace(/=+$/, '');
+  if (definition.secret_encoding !== 'base64' || !/^[\w-]+$/.test(whole) || !whole.includes('_')) return false;
+  const key = afterPrefix(whole);
+  const isUsual = USUAL_KEY_LENGTHS.has(whole.length);
+  return isUsual === USUAL_KEY_LENGTHS.has(key.length)
+    ? !WORDS.test(whole.slice(0, whole.length - key.length))
+    : isUsual;
+}
+
 /** What the format expects, if this secret is not that. */
 export function secretExpected(format: CompiledFormat, secret: string): string | undefined {
   const { secret_encoding: encoding } = format.definition;
@@ -65,6 +83,8 @@ export function secretExpected(format: CompiledFormat, secret: string): string |
     return rest.length === 0 || rest.equals(publicBytesOf(secret)) ? undefined : "the seed's own public key after it";
   }
   if (PUBLIC_KEY.test(secret)) return 'a secret, not a public key';
+  if (mayBeCut(format, secret))
+    return 'standard base64. If this is URL-safe base64, write + for each - and / for each _. If it has a prefix, write whsec_ in its place';
   if (encoding === 'text' || ENCODED[encoding].test(afterPrefix(secret))) return undefined;
   return `${encoding}, after any prefix that ends in _`;
 }

@@ -6,6 +6,12 @@ import { Values, type AttemptFacts, type EventFacts, type Placeholder } from './
 /** Gives a placeholder's value in the form in which it is sent and signed. */
 export type ValueOf = (placeholder: Placeholder) => string;
 
+export interface Signed {
+  headers: Record<string, string>;
+  /** As the headers hold them, the newest first. */
+  signatures: string[];
+}
+
 const MAX_HEADER_BYTES = 8 * 1024;
 /** HTTP would drop a space at either end, and the receiver would then check another text than was signed. */
 const NOT_FOR_HEADERS = /[^\x20-\x24\x26-\x7e]+|^ | $/g;
@@ -35,7 +41,7 @@ export function writeHeaders(
   format: CompiledFormat,
   { body, brand, signers }: { body: Uint8Array | string; brand: string; signers: readonly Signer[] },
   valueOf: ValueOf,
-): Record<string, string> {
+): Signed {
   const message = messageOf(format, body, valueOf);
   const signatures = signers.map((signer) => signer(message));
   const [newest = '', previous] = signatures;
@@ -53,7 +59,7 @@ export function writeHeaders(
     }
     headers[name] = text;
   }
-  return headers;
+  return { headers, signatures };
 }
 
 /** The format's headers for one attempt. Throws a `RenderError` for an event that does not fit. */
@@ -61,7 +67,7 @@ export function signAttempt(
   format: CompiledFormat,
   { event, attempt, body }: { event: EventFacts; attempt: AttemptFacts; body: Uint8Array },
   signers: readonly Signer[],
-): Record<string, string> {
+): Signed {
   const values = new Values(format.paths, event, attempt);
   return writeHeaders(format, { body, brand: attempt.brand, signers }, (placeholder) =>
     placeholder.name === 'url' ? attempt.url : headerText(values.text(placeholder)),

@@ -36,8 +36,10 @@ export function OAuth2Fields({ oauth2 }: { oauth2?: Endpoint['oauth2'] }): React
           />
           <Input name="oauth2.scope" label="Scope" placeholder="Optional" defaultValue={oauth2?.scope ?? ''} />
           <Input name="oauth2.audience" label="Audience" placeholder="Optional" defaultValue={oauth2?.audience ?? ''} />
+          <Input name="oauth2.resource" label="Resource" placeholder="Optional" defaultValue={oauth2?.resource ?? ''} />
           <Select name="oauth2.client_auth" label="Send the ID and secret" defaultValue={oauth2?.client_auth}>
             <option value="basic">As Basic authentication</option>
+            <option value="basic_raw">As Basic authentication, not form-encoded</option>
             <option value="body">In the request's body</option>
           </Select>
         </div>

@@ -10,7 +10,8 @@ export function readOAuth2(entries: Entries): OAuth2Fields | null {
     client_secret: entries.text('oauth2.client_secret'),
     scope: entries.text('oauth2.scope') || null,
     audience: entries.text('oauth2.audience') || null,
-    client_auth: entries.text('oauth2.client_auth') === 'body' ? 'body' : 'basic',
+    resource: entries.text('oauth2.resource') || null,
+    client_auth: (entries.text('oauth2.client_auth') || 'basic') as OAuth2Fields['client_auth'],
   };
 }
 
