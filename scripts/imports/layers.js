@@ -8,7 +8,11 @@ const RULES = [
     (folder, name) => /^packages\/(db|queue)$/.test(folder) && /^@hookline\/(db|queue)$/.test(name),
   ],
   ['signing has no dependencies', (folder, name) => folder === 'packages/signing' && !name.startsWith('node:')],
-  ['contract is pure', (folder, name) => folder === 'packages/contract' && name !== 'zod'],
+  [
+    'contract is pure',
+    (folder, name, _apps, specifier) =>
+      folder === 'packages/contract' && name !== 'zod' && specifier !== '@hookline/signing/json-scan',
+  ],
   [
     'the client loads nothing of the server',
     (folder, name) => folder === 'packages/client' && name !== '@hookline/contract',
@@ -34,7 +38,7 @@ export function* layerFaults({ workspaces, files }) {
         unused.delete(name);
         if (!name.startsWith('node:') && !declared.includes(name)) yield `${path}: ${name} is not declared`;
         for (const [rule, isBroken] of RULES)
-          if (isBroken(folder, name, apps)) yield `${path}: imports ${name}, but ${rule}`;
+          if (isBroken(folder, name, apps, specifier)) yield `${path}: imports ${name}, but ${rule}`;
       }
     }
     for (const name of unused) yield `${folder}: ${name} is declared, and never imported`;

@@ -1,4 +1,4 @@
-import type { Member, ParamsOf, ParsedOf, ResponseOf, RouteName, Routes } from '@hookline/contract';
+import type { ParamsOf, ParsedOf, ResponseOf, RouteName, Routes } from '@hookline/contract';
 import type { Context } from '@hookline/core';
 import type { ChangeContext } from '@hookline/core/audit';
 import { Catalogue } from '@hookline/core/catalogue';
@@ -6,6 +6,7 @@ import { Publisher } from '@hookline/core/publishing';
 import type { Request, Response } from 'express';
 import { Authenticator } from './auth/authenticator.ts';
 import type { Caller, CallersWorkspace } from './auth/caller.ts';
+import type { RawField } from './http/body.ts';
 import type { Ticket } from './http/admission.ts';
 
 /** What handlers share. */
@@ -32,7 +33,7 @@ export interface Call<Name extends RouteName> {
   query: ParsedOf<Name, 'query'>;
   body: ParsedOf<Name, 'body'>;
   /** The body's fields as they were written. */
-  rawFields: Map<string, Member>;
+  rawFields: Map<string, RawField>;
   caller: Routes[Name]['access'] extends 'public' ? undefined : Caller;
   workspace: Routes[Name] extends { spansWorkspaces: true }
     ? CallersWorkspace | undefined

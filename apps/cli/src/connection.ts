@@ -71,8 +71,7 @@ export async function connect(options: ConnectionOptions, { inWorkspace = true }
       throw new CommandError(error.message.replace(/^Workspace-Id:/, '--workspace:'));
     });
   const workspaceId = caller.workspace?.id ?? (isLocal && inWorkspace ? 'demo' : undefined);
-  // A 0.1.0 server names no role.
-  const isAdmin = caller.kind === 'admin' && (caller.role ?? 'admin') === 'admin';
+  const isAdmin = caller.kind === 'admin' && caller.role === 'admin';
   return { client: new Hookline({ url, key, workspaceId }), url, isAdmin, workspaceId };
 }
 

@@ -1,69 +1,16 @@
-// Finds values in JSON text by offset, so that they can be used without being parsed and printed again.
-// Every function here expects text that `JSON.parse` has accepted. None recurses, so depth cannot overflow the stack.
+// Takes values out of JSON text, and puts them into it, without parsing and printing them: that would round numbers.
+import { forEachMember } from '@hookline/signing/json-scan';
 
 export interface Member {
   /** An object's key, or an array's index. */
   key: string;
   text: string;
-  /** Levels of nesting: 0 for a scalar. */
-  depth: number;
 }
 
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const BACKSLASH = 0x5c;
-const isSpace = (code: number): boolean => code <= 0x20;
-const opens = (code: number): boolean => code === 0x7b || code === 0x5b;
-const closes = (code: number): boolean => code === 0x7d || code === 0x5d;
-
-function skipSpace(text: string, from: number): number {
-  let at = from;
-  while (isSpace(text.charCodeAt(at))) at++;
-  return at;
-}
-
-function stringEnd(text: string, start: number): number {
-  for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
-    let backslashes = 0;
-    while (text.charCodeAt(at - 1 - backslashes) === BACKSLASH) backslashes++;
-    if (backslashes % 2 === 0) return at + 1;
-  }
-  return text.length;
-}
-
-function scanValue(text: string, start: number): { end: number; depth: number } {
-  let level = 0;
-  let depth = 0;
-  let at = start;
-  while (at < text.length) {
-    const code = text.charCodeAt(at);
-    if (level === 0 && (code === COMMA || closes(code) || isSpace(code))) break;
-    if (opens(code)) depth = Math.max(depth, ++level);
-    else if (closes(code)) level--;
-    at = code === QUOTE ? stringEnd(text, at) : at + 1;
-  }
-  return { end: at, depth };
-}
-
-/** The members of an object or an array, in order and with repeated keys. A scalar has none. */
-export function membersOf(text: string): Member[] {
+/** The members of an object or an array, in order and with repeated keys. Expects valid JSON. A scalar has none. */
+export function membersOf(json: string): Member[] {
   const members: Member[] = [];
-  let at = skipSpace(text, 0);
-  if (!opens(text.charCodeAt(at))) return members;
-  const isObject = text[at] === '{';
-  at = skipSpace(text, at + 1);
-  while (at < text.length && !closes(text.charCodeAt(at))) {
-    let key = String(members.length);
-    if (isObject) {
-      const keyEnd = stringEnd(text, at);
-      key = JSON.parse(text.slice(at, keyEnd)) as string;
-      at = skipSpace(text, skipSpace(text, keyEnd) + 1);
-    }
-    const { end, depth } = scanValue(text, at);
-    members.push({ key, text: text.slice(at, end), depth });
-    at = skipSpace(text, end);
-    if (text.charCodeAt(at) === COMMA) at = skipSpace(text, at + 1);
-  }
+  forEachMember(json, (key, text) => members.push({ key, text }));
   return members;
 }
 

@@ -39,19 +39,23 @@ test('accepts exactly what JSON.parse accepts, of JSON with one change', () =>
   ));
 
 test("finds each member's key, text, depth and number of values", () => {
+  const depthOf = (value) =>
+    value && typeof value === 'object' ? 1 + Math.max(0, ...Object.values(value).map(depthOf)) : 0;
   const count = (value) =>
     Object.values(typeof value === 'object' ? (value ?? {}) : {}).reduce((sum, each) => sum + count(each), 1);
   fc.assert(
     fc.property(json, (text) => {
       const cut = (start, end) => Buffer.from(text).toString('utf8', start, end);
       const root = outline(text, 1);
-      const found = root.members.map(({ keyStart, keyEnd, start, end, depth }, index) => ({
+      const found = root.members.map(({ keyStart, keyEnd, start, end }, index) => ({
         key: keyEnd > keyStart ? JSON.parse(cut(keyStart, keyEnd)) : String(index),
         text: cut(start, end),
-        depth,
       }));
       expect(found).toEqual(membersOf(text));
-      expect([root.values, root.depth]).toEqual([count(JSON.parse(text)), membersOf(`[${text}]`)[0].depth]);
+      const value = JSON.parse(text);
+      expect([root.values, root.depth]).toEqual([count(value), depthOf(value)]);
+      for (const [index, { depth }] of root.members.entries())
+        expect(depth).toBe(depthOf(JSON.parse(found[index].text)));
     }),
     { seed: 1, numRuns: 300 },
   );

@@ -52,12 +52,10 @@ describe('cutting from a request', () => {
       expect(JSON.parse(data)).toEqual(JSON.parse(request).data);
     }));
 
-  test("a batch's items are found, each with its depth", () =>
+  test("a batch's items are found", () =>
     holds(fc.array(json), space, (items, gap) => {
       const members = membersOf(`[${gap}${items.join(`${gap},${gap}`)}${gap}]`);
       expect(members.map(({ text }) => text)).toEqual(items);
-      const [wrapped] = membersOf(`[[${items.join()}]]`);
-      expect(wrapped.depth).toBe(1 + Math.max(0, ...members.map(({ depth }) => depth)));
     }));
 });
 

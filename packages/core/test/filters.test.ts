@@ -1,6 +1,6 @@
+import { compileFilter, readFilterValue } from '@hookline/contract';
 import fc from 'fast-check';
 import { Filters } from '../src/workspaces/filters.ts';
-import { compileFilter, Payload } from './filter-of-0.1.0.ts';
 
 // Few keys and values, so that paths are often found, keys often repeat, and conditions often hold.
 const key = fc.constantFrom('"a"', '"\\u0061"', '"b"', '"0"', '"1"', '"01"', '"x\\""');
@@ -38,10 +38,19 @@ function check(filters, data) {
   return filters.map(all.read(Buffer.from(data)));
 }
 
-test('filters that share one pass give the answers of release 0.1.0', () =>
+/** Finds each path by `JSON.parse`, which keeps the value of every number that is used here. */
+function passes(text, data) {
+  const step = (value, name) => (typeof value === 'object' && value !== null ? value[name] : undefined);
+  return compileFilter(text).every(({ path: names, holds }) => {
+    const value = names.reduce(step, JSON.parse(data));
+    return holds(value === undefined ? undefined : readFilterValue(JSON.stringify(value)));
+  });
+}
+
+test('filters that share one pass find the values that JSON.parse finds', () =>
   fc.assert(
     fc.property(fc.array(filter, { minLength: 10, maxLength: 30 }), fc.oneof(container, scalar), (filters, data) => {
-      expect(check(filters, data)).toEqual(filters.map((each) => compileFilter(each)(new Payload(data))));
+      expect(check(filters, data)).toEqual(filters.map((each) => passes(each, data)));
     }),
     { seed: 1, numRuns: 1000 },
   ));

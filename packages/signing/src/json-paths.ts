@@ -1,6 +1,7 @@
 // Finds many paths in one pass over JSON text, and gives each value as it was written. The paths form a tree. The pass
 // goes into a value only if the tree goes on there, and steps over every other, so its time depends on the length of
 // the text and not on the number of paths.
+import { opens, spaceEnd, valueEnd, walkMembers } from './json-scan.ts';
 
 /** Keys of objects and indexes of arrays, such as `['items', '0', 'sku']`. The empty path is the whole text. */
 export type JsonPath = readonly string[];
@@ -15,63 +16,6 @@ interface Branch {
 }
 
 type Places = Map<Branch, { start: number; end: number }>;
-
-const [QUOTE, COMMA, BACKSLASH, OPEN_OBJECT] = [0x22, 0x2c, 0x5c, 0x7b];
-const opens = (code: number): boolean => code === OPEN_OBJECT || code === 0x5b;
-const closes = (code: number): boolean => code === 0x7d || code === 0x5d;
-
-function spaceEnd(text: string, start: number): number {
-  let at = start;
-  while (text.charCodeAt(at) <= 0x20) at++;
-  return at;
-}
-
-function stringEnd(text: string, start: number): number {
-  let at = start + 1;
-  while (at < text.length && text.charCodeAt(at) !== QUOTE) at += text.charCodeAt(at) === BACKSLASH ? 2 : 1;
-  return at + 1;
-}
-
-function valueEnd(text: string, start: number): number {
-  let at = start;
-  for (let level = 0; at < text.length;) {
-    const code = text.charCodeAt(at);
-    if (level === 0 && (code === COMMA || closes(code) || code <= 0x20)) break;
-    if (opens(code)) level++;
-    else if (closes(code)) level--;
-    at = code === QUOTE ? stringEnd(text, at) : at + 1;
-  }
-  return at;
-}
-
-/** Walks the container at `start`, and gives its end. `step` is given each member's key and start, and gives its end. */
-function walkMembers(text: string, start: number, step: (key: string, start: number) => number): number {
-  const isObject = text.charCodeAt(start) === OPEN_OBJECT;
-  let at = spaceEnd(text, start + 1);
-  for (let index = 0; at < text.length && !closes(text.charCodeAt(at)); index++) {
-    let key: string;
-    if (isObject) {
-      const end = stringEnd(text, at);
-      key = text.slice(at + 1, end - 1);
-      if (key.includes('\\')) key = JSON.parse(`"${key}"`) as string;
-      at = spaceEnd(text, spaceEnd(text, end) + 1);
-    } else {
-      key = String(index);
-    }
-    at = spaceEnd(text, step(key, at));
-    if (text.charCodeAt(at) === COMMA) at = spaceEnd(text, at + 1);
-  }
-  return at + 1;
-}
-
-/** Gives each member of the object or array that the text starts with, as it was written. */
-export function forEachMember(text: string, take: (key: string, json: string) => void): void {
-  walkMembers(text, 0, (key, start) => {
-    const end = valueEnd(text, start);
-    take(key, text.slice(start, end));
-    return end;
-  });
-}
 
 /** Notes the place of each child that the container at `start` has, and gives the container's end. */
 function visitMembers(text: string, start: number, children: Map<string, Branch>, places: Places): number {

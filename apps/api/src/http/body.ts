@@ -13,10 +13,16 @@ import {
 } from '@hookline/contract';
 import { inSlices, type Sliced } from '@hookline/runtime';
 
+/** A field of the body, as it was written. */
+export interface RawField extends Member {
+  /** Levels of nesting: 0 for a scalar. */
+  depth: number;
+}
+
 export interface JsonBody {
   value: unknown;
   /** The body's fields as they were written, but for one that holds events' data. */
-  rawFields: Map<string, Member>;
+  rawFields: Map<string, RawField>;
 }
 
 /** What a parsed body has at its route's `payloadAt`. */
@@ -62,7 +68,7 @@ export function checkDepth({ depth }: { depth: number }, field: string): void {
 interface Parsing {
   bytes: Buffer;
   root: Outline;
-  rawFields: Map<string, Member>;
+  rawFields: Map<string, RawField>;
   parsedValues: number;
   maxValues: number;
 }

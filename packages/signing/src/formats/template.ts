@@ -4,7 +4,8 @@
 //
 // Rendering scans the payload once, and stops as soon as the body is too large. Its cost is therefore linear in the
 // payload and the limit, however often a template repeats a placeholder.
-import { forEachMember, PathFinder } from '../json-paths.ts';
+import { PathFinder } from '../json-paths.ts';
+import { forEachMember } from '../json-scan.ts';
 import { DefinitionError, RenderError } from './definition.ts';
 import { NAMES_IN, parseText, PLACEHOLDER, textOfJson, Values } from './placeholders.ts';
 import type { EventFacts, Placeholder } from './placeholders.ts';
