@@ -154,6 +154,8 @@ export class Sender {
           return request;
         },
       });
+      // No cache is used. With the default here, Node 20 takes 60 µs longer to build got's options for each request.
+      stream.options.cacheOptions = {};
 
       const exchange = (): Exchange => ({
         request: request?.getHeaders() ?? post.headers,
