@@ -68,6 +68,13 @@ test('a mask that is sent back keeps its value, if there is one for this origin'
     expect(refusal(answer)).toMatch(/^422 url: .*stands for a stored value/);
 });
 
+test('an endpoint whose query has lost its encryption key is still shown, and takes a new URL', async () => {
+  const { endpoint, receiver, read, patch } = await withQuery();
+  await system.sql('UPDATE endpoints SET url = $2 WHERE id = $1', [endpoint.id, `${receiver.url}?v1.00000000.AAAA`]);
+  expect((await read()).url).toBe(`${receiver.url}?********`);
+  expect((await ok(patch({ url: `${receiver.url}?code=new` }))).url).toBe(`${receiver.url}?code=new`);
+});
+
 test('a 410 to the old query does not disable the endpoint', async () => {
   const { workspace, endpoint, receiver, read } = await setUp({ disable_on_410: true });
   await ok(workspace.patch(endpoint.path, { url: `${receiver.url}?code=old` }));

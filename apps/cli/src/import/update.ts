@@ -51,7 +51,7 @@ export async function updateEndpoint(
   const body = {
     ...line,
     ...(!url?.username && !url?.password && { has_basic_auth: false as const }),
-    ...(oauth2 && { oauth2: { scope: null, audience: null, client_auth: null, ...oauth2 } }),
+    ...(oauth2 && { oauth2: { scope: null, audience: null, resource: null, client_auth: null, ...oauth2 } }),
     ...(tls && { tls: { client_cert: null, client_key: null, ca: null, ...tls } }),
   };
   const { changed, secret_retired } = await client.request(
