@@ -51,10 +51,10 @@ export async function expectMainFlow(system) {
 }
 
 /** What `hookline doctor` says of Postgres. */
-export async function askDoctor(env) {
+export async function askDoctor(env, name = 'Postgres') {
   const { stdout } = await runHookline(['doctor', '--json'], { env });
   const findings = stdout.trim().split('\n');
-  return findings.map((line) => JSON.parse(line)).find(({ check }) => check === 'Postgres');
+  return findings.map((line) => JSON.parse(line)).find(({ check }) => check === name);
 }
 
 /** `start` and a service stop with one sentence, and `doctor` says the same. */

@@ -1,9 +1,10 @@
-import { chmodSync, statSync, chownSync, writeFileSync } from 'node:fs';
+import { chmodSync, statSync, chownSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { TLSSocket } from 'node:tls';
 import { makeCertificate } from '../support/certificate.ts';
 import { cleanUpAfterEachTest } from '../support/clean-up.ts';
+import { runHookline } from '../support/process.ts';
 import { listenOnLoopback } from '../support/receiver.ts';
 import { startPostgres, temporaryFolder } from '../support/servers.ts';
 import { startSynchronousStandby } from '../support/standby.ts';
@@ -45,14 +46,19 @@ test('five connections are enough for all services in one process, and no more a
   expect(detail).toMatch(/only 5 connections.*HOOKLINE_DATABASE_POOL_SIZE/);
 });
 
-test('synchronous_commit = off gets a warning', async () => {
-  const system = await startOn(`${await createDatabase()}?options=-c%20synchronous_commit%3Doff`);
-  await system.running.printed(/synchronous_commit off.*202/);
-  expect(await askDoctor(system.env)).toMatchObject({
-    status: 'warn',
-    detail: expect.stringMatching(/commit off.*202/),
-  });
+test('a first install is refused a database that cannot store all text', async () => {
+  const url = await createDatabase(`template0 ENCODING 'LATIN1'`);
+  await expectRefusal({ DATABASE_URL: url }, /encoding LATIN1.*UTF8/);
 });
+
+test.each(['sslcrl=revoked.pem', 'require_auth=scram-sha-256', 'channel_binding=required'])(
+  '%s is refused, and not ignored',
+  async (parameter) => {
+    const env = { DATABASE_URL: `${await createDatabase()}?${parameter}` };
+    const stderr = expect.stringContaining(parameter.split('=')[0]);
+    expect(await runHookline(['migrate'], { env })).toMatchObject({ code: 1, stderr });
+  },
+);
 
 test('a message names the variable that the URL came from, and not the password', async () => {
   const url = await createDatabase();
@@ -99,6 +105,34 @@ describe('a server with TLS and a Unix socket', () => {
     await expectMainFlow(system);
     expect(system.running.stderr()).toBe('');
     expect((await askDoctor({ DATABASE_URL: `${url}&sslrootcert=${encodeURIComponent(path)}` })).status).toBe('ok');
+  });
+
+  test('is verified by the authorities of the system or of Node, with sslrootcert=system', async () => {
+    const DATABASE_URL = `${await createDatabase('template0', postgres.url)}?sslrootcert=system`;
+    expect((await askDoctor({ DATABASE_URL })).detail).toMatch(/self.signed certificate/);
+    for (const name of ['SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS'])
+      expect((await runHookline(['migrate'], { env: { DATABASE_URL, [name]: path } })).code).toBe(0);
+  });
+
+  test('takes channel_binding=require only with TLS, and with a login that binds the channel', async () => {
+    const ask = (url, more = '') =>
+      askDoctor({ DATABASE_URL: `${url}?channel_binding=require${more}`, NODE_EXTRA_CA_CERTS: path });
+    const refused = { status: 'fail', detail: expect.stringContaining('did not log in with channel binding') };
+    const url = await createDatabase('template0', postgres.url);
+    expect((await ask(url)).status).toBe('ok');
+    expect(await ask(url, '&sslmode=disable')).toMatchObject(refused);
+
+    const methods = ['trust', 'password', 'md5'];
+    const sql = connectSql(postgres.url);
+    for (const method of methods)
+      await sql(`SET LOCAL password_encryption = md5; CREATE ROLE by_${method} LOGIN PASSWORD 'secret'`);
+    const rules = join(postgres.folder, 'data', 'pg_hba.conf');
+    const added = methods.map((method) => `host all by_${method} all ${method}\n`).join('');
+    writeFileSync(rules, added + readFileSync(rules, 'utf8'));
+    await postgres.stop();
+    await postgres.start();
+    for (const method of methods)
+      expect(await ask(url.replace(/\/\/.*@/, `//by_${method}:secret@`))).toMatchObject(refused);
   });
 
   test('is sent its name, by which a provider may route', async () => {

@@ -1,34 +1,19 @@
-import { ApiError, decodeCursor, encodeCursor, type FeedQuery, type Page } from '@hookline/contract';
-import { readCounter, readFeed, sequenceBefore, type EventRow, type Sql } from '@hookline/db/reads';
+import type { FeedQuery, Page } from '@hookline/contract';
+import { readFeed, readFeedMarks, sequenceBefore, type EventRow, type Sql } from '@hookline/db/reads';
+import { checkFeedCursor, checkNotPurged, decodeFeedCursor, encodeFeedCursor } from './feed-cursor.ts';
 
-function expired(why: string): ApiError {
-  return new ApiError(
-    'CURSOR_EXPIRED',
-    `cursor: ${why}. Start again without a cursor, and skip the events that you have seen.`,
-  );
-}
-
-/**
- * A cursor is a boundary between two sequences, so it serves both orders. The counter is read first: every event up
- * to its sequence is committed, so the cursor can move that far even when a filter matches nothing.
- */
+/** The head is read first: every event up to it is committed, so the cursor can move that far even when a filter matches nothing. */
 export async function readFeedPage(sql: Sql, workspaceKey: number, query: FeedQuery): Promise<Page<EventRow>> {
-  const list = `feed${workspaceKey}`;
-  const cursor = query.cursor === undefined ? undefined : Number(decodeCursor(list, query.cursor, /^\d{1,15}$/));
+  const cursor = query.cursor === undefined ? undefined : decodeFeedCursor(workspaceKey, query.cursor);
   const descending = query.order === 'desc';
-  const marks = async (): Promise<{ sequence: number; purgedSequence: number }> =>
-    (await readCounter(sql, workspaceKey)) ?? { sequence: 0, purgedSequence: 0 };
-  const checkCursor = (purged: number): void => {
-    if (cursor !== undefined && cursor < purged) throw expired('events after it have been purged');
-  };
 
-  const { sequence: head, purgedSequence } = await marks();
-  checkCursor(purgedSequence);
-  if (cursor !== undefined && cursor > head) throw expired('it is ahead of the feed, as after a restore from a backup');
+  const marks = await readFeedMarks(sql, workspaceKey);
+  if (cursor) await checkFeedCursor(sql, workspaceKey, cursor, marks);
+  const { head, purgedSequence } = marks;
   const since = query.since ? await sequenceBefore(sql, workspaceKey, query.since) : 0;
   const until = query.until ? await sequenceBefore(sql, workspaceKey, query.until) : head;
-  const after = Math.max(purgedSequence, since, descending ? 0 : (cursor ?? 0));
-  const last = Math.min(head, until, descending ? (cursor ?? head) : head);
+  const after = Math.max(purgedSequence, since, descending ? 0 : (cursor?.sequence ?? 0));
+  const last = Math.min(head, until, descending ? (cursor?.sequence ?? head) : head);
   const { rows, next } = await readFeed(sql, {
     workspaceKey,
     after,
@@ -40,8 +25,9 @@ export async function readFeedPage(sql: Sql, workspaceKey: number, query: FeedQu
   });
 
   // A purge may have run meanwhile, and taken events out of this very page.
-  const purgedNow = (await marks()).purgedSequence;
-  checkCursor(purgedNow);
+  const marksNow = await readFeedMarks(sql, workspaceKey);
+  if (cursor) checkNotPurged(cursor, marksNow);
+  const purgedNow = marksNow.purgedSequence;
   const kept = rows.filter((row) => (row.sequence ?? 0) > purgedNow);
   const hasMore = next !== undefined;
   const reached = hasMore
@@ -49,5 +35,6 @@ export async function readFeedPage(sql: Sql, workspaceKey: number, query: FeedQu
     : descending
       ? Math.min(after, last)
       : Math.max(after, last);
-  return { data: kept, next_cursor: encodeCursor(list, String(Math.max(reached, purgedNow))), has_more: hasMore };
+  const next_cursor = encodeFeedCursor(workspaceKey, Math.max(reached, purgedNow), marksNow);
+  return { data: kept, next_cursor, has_more: hasMore };
 }

@@ -12,6 +12,10 @@ import { errorMessage, SetupError, urlSettingName, type Settings } from '@hookli
 const FIXES: [RegExp, string][] = [
   [/does not support SSL/, 'turn TLS on in the server, or set sslmode=disable in the URL'],
   [/no encryption|SSL off|SSL required/, 'add sslmode=require to the URL, or let this client in through pg_hba.conf'],
+  [
+    /channel binding/,
+    'channel_binding=require needs TLS that ends at the server, and a password stored as scram-sha-256',
+  ],
   [/altnames/, 'use a host name that the certificate has, since sslmode verifies it'],
   [/(ENOENT|EACCES|EISDIR):/, 'correct the path in sslrootcert, sslcert or sslkey'],
   [/certificate/, "sslmode verifies certificates, so name the authority's file in sslrootcert or NODE_EXTRA_CA_CERTS"],
@@ -21,6 +25,7 @@ const FIXES: [RegExp, string][] = [
     /^28|authentication failed|no such user|SASL/,
     'correct the user and password, and percent-encode special characters',
   ],
+  [/^53100/, 'make room on its disk'],
   [/^(42501|3F000)/, 'grant this user that right, or name a schema that it owns with ?schema='],
 ];
 
@@ -54,6 +59,10 @@ export interface PostgresSetup {
 export async function inspectPostgres(db: Database, settings: Settings): Promise<PostgresSetup> {
   const [installation, server] = [await db.installation(), await readServerSettings(db)];
   if (server.readOnly) throw new UnfitDatabaseError('it is read-only', "use the primary's address");
+  // SQL_ASCII keeps whatever bytes it is given.
+  const storesAllText = ['UTF8', 'SQL_ASCII'].includes(server.encoding);
+  if (!storesAllText && !installation.installed)
+    throw new UnfitDatabaseError(`its encoding ${server.encoding} cannot store all text`, 'use a database in UTF8');
   const { schema, ignoredSchema, foreignTables, pooled } = installation;
   const name = urlSettingName(settings, 'DATABASE_URL');
   const elsewhere =
@@ -62,10 +71,8 @@ export async function inspectPostgres(db: Database, settings: Settings): Promise
   const warnings = [
     elsewhere,
     !server.fsync && 'Postgres has fsync off, so a power cut can lose events: turn it on.',
-    !server.synchronousCommit &&
-      "Postgres has synchronous_commit off, so a crash can lose an event that got a 202: turn it on for Hookline's user.",
-    server.encoding !== 'UTF8' &&
-      `The database's encoding is ${server.encoding}, so some text may be refused: use a database in UTF8.`,
+    !storesAllText &&
+      `The database's encoding is ${server.encoding}, so some text is refused: restore a dump into a database in UTF8.`,
     !pooled &&
       server.maxConnections < settings.HOOKLINE_DATABASE_POOL_SIZE &&
       `Postgres allows only ${server.maxConnections} connections: lower HOOKLINE_DATABASE_POOL_SIZE until all processes together stay below that.`,

@@ -158,6 +158,7 @@ describe('doctor', () => {
       // The tests' Postgres runs with fsync off.
       Postgres: 'warn',
       migrations: 'ok',
+      writing: 'ok',
       'encryption key': 'ok',
       'signing secrets': 'ok',
       'admin key': 'ok',

@@ -1,23 +1,27 @@
-// The relay's statements. Each stands alone, with no transaction, lock or session setting that outlasts it. So they pass
-// through any pooler, and a relay that hangs holds nothing in the application's database.
+// The relay's statements. They read text as bytes, because Postgres fails a whole statement for one value that it cannot
+// send as UTF-8, and a database in SQL_ASCII stores any bytes.
 import { LIMITS } from '@hookline/contract';
 import { readDatabaseUrl } from '@hookline/db/reads';
 import pg from 'pg';
+import { Statements } from './statements.ts';
 import { WORKSPACE } from './table.ts';
 
 export interface Row {
   id: string;
   /** Changes whenever the row does. */
   version: string;
-  workspace_id: string | null;
-  type: string | null;
+  /** Like the other text columns, in UTF-8 unless the row is wrong. */
+  workspace_id: Buffer | null;
+  type: Buffer | null;
   /** Also null if it is too large to be worth reading. */
-  data: string | null;
+  data: Buffer | null;
   bytes: number | null;
-  idempotency_key: string | null;
+  idempotency_key: Buffer | null;
   default_key: string | null;
-  resource_id: string | null;
-  ordering_key: string | null;
+  resource_id: Buffer | null;
+  ordering_key: Buffer | null;
+  /** Set if a column has a byte that means nothing in the database's encoding. It is Postgres's message. */
+  unreadable?: string;
 }
 
 export interface Refusal {
@@ -25,63 +29,92 @@ export interface Refusal {
   error: string;
 }
 
-const CONNECTIONS = 4;
-const TIMEOUT_MS = 10_000;
 /** A read ends at about this much data. */
 const READ_BYTES = 2 * LIMITS.dataBytes;
-/** Cut just past the API's limit, so that a value of any size is refused as too long. */
-const SHORT_COLUMNS = ['workspace_id', 'type', 'idempotency_key', 'resource_id', 'ordering_key']
-  .map((name) => `left(${name}::text, 256) AS ${name}`)
-  .join(', ');
+/** Cut past the API's limit even where `left` counts bytes, so that a value of any size is refused as too long. */
+export const SHORT_COLUMN_LENGTH = 1024;
+const SHORT_COLUMNS = ['workspace_id', 'type', 'idempotency_key', 'resource_id', 'ordering_key'];
+const UNTRANSLATABLE_CHARACTER = '22P05';
+
+const AS_STORED = 'getdatabaseencoding()';
+const AS_UTF8 = `CASE ${AS_STORED} WHEN 'SQL_ASCII' THEN 'SQL_ASCII' ELSE 'UTF8' END`;
+
+/** A workspace's name has one character for each stored byte, so that any name can be asked for again. */
+const bytesOf = (name: string): Buffer => Buffer.from(name, 'latin1');
+/** `convert_from` alone would bring the collation "C", which the index does not have. */
+const nameFrom = (bytes: string): string => `textin(textout(convert_from(${bytes}, ${AS_STORED})))`;
+
+/** A message may quote a key of the data. Postgres stores no NUL, and the database's encoding may lack other characters. */
+const inAscii = (text: string): string =>
+  text.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 export class Outbox {
-  readonly #pool: pg.Pool;
+  readonly #statements: Statements;
   readonly #table: string;
 
-  constructor(url: string) {
-    const { driver, schema } = readDatabaseUrl(url);
-    this.#table = `${schema ? `${pg.escapeIdentifier(schema)}.` : ''}hookline_outbox`;
-    this.#pool = new pg.Pool({
-      ...driver,
-      application_name: 'hookline relay',
-      max: CONNECTIONS,
-      connectionTimeoutMillis: TIMEOUT_MS,
-      query_timeout: TIMEOUT_MS,
-    });
-    // The pool replaces an idle connection that breaks.
-    this.#pool.on('error', () => {});
+  constructor(databaseUrl: string) {
+    const url = readDatabaseUrl(databaseUrl);
+    this.#table = `${url.schema ? `${pg.escapeIdentifier(url.schema)}.` : ''}hookline_outbox`;
+    this.#statements = new Statements(url);
   }
 
   /** The next workspaces that have waiting rows. It takes one step in the index for each, however many rows that has. */
   async workspacesAfter(after: string, limit: number): Promise<string[]> {
     const next = (previous: string): string =>
       `(SELECT ${WORKSPACE} FROM ${this.#table} WHERE error IS NULL AND ${WORKSPACE} > ${previous} ORDER BY 1 LIMIT 1)`;
-    const { rows } = await this.#pool.query<{ name: string }>(
+    const { rows } = await this.#statements.run<{ name: Buffer }>(
       `WITH RECURSIVE found (name) AS (
-         SELECT ${next('$1')} UNION ALL SELECT ${next('found.name')} FROM found WHERE found.name IS NOT NULL
+         SELECT ${next(`(SELECT ${nameFrom('$1')})`)} UNION ALL SELECT ${next('found.name')} FROM found WHERE found.name IS NOT NULL
        )
-       SELECT name FROM found WHERE name IS NOT NULL LIMIT $2`,
-      [after, limit],
+       SELECT convert_to(name, ${AS_STORED}) AS name FROM found WHERE name IS NOT NULL LIMIT $2`,
+      [bytesOf(after), limit],
     );
-    return rows.map(({ name }) => name);
+    return rows.map(({ name }) => name.toString('latin1'));
   }
 
   /** The oldest waiting rows of each workspace, with none left out between them. The workspaces share `limit` equally. */
   async oldestRows(workspaces: string[], limit: number): Promise<Row[]> {
+    try {
+      return await this.#readRows(workspaces, limit, AS_UTF8);
+    } catch (error) {
+      // Encodings such as WIN1252 have gaps. The read is narrowed down until it ends before the row, or is that row.
+      if (!(error instanceof pg.DatabaseError) || error.code !== UNTRANSLATABLE_CHARACTER || workspaces.length > 1)
+        throw error;
+      if (limit > 1) return this.oldestRows(workspaces, Math.floor(limit / 2));
+      return this.#findUnreadable(workspaces, error.message);
+    }
+  }
+
+  /** Another relay may have marked the row meanwhile, so it must be the same one before and after a read that fails. */
+  async #findUnreadable(workspaces: string[], unreadable: string): Promise<Row[]> {
+    const [before] = await this.#readRows(workspaces, 1, AS_STORED);
+    try {
+      return await this.#readRows(workspaces, 1, AS_UTF8);
+    } catch (error) {
+      if ((error as pg.DatabaseError).code !== UNTRANSLATABLE_CHARACTER) throw error;
+      const [after] = await this.#readRows(workspaces, 1, AS_STORED);
+      return after && after.id === before?.id && after.version === before.version ? [{ ...after, unreadable }] : [];
+    }
+  }
+
+  async #readRows(workspaces: string[], limit: number, encoding: string): Promise<Row[]> {
+    const shortColumns = SHORT_COLUMNS.map(
+      (name) => `convert_to(left(${name}::text, ${SHORT_COLUMN_LENGTH}), ${encoding}) AS ${name}`,
+    );
     // Given `=` in place of BETWEEN, the planner may walk the primary key, through the backlogs of other workspaces.
-    const { rows } = await this.#pool.query<Row>(
+    const { rows } = await this.#statements.run<Row>(
       `WITH oldest AS (
          SELECT o.*, row_number() OVER (PARTITION BY w.name ORDER BY o.id) AS place
-         FROM unnest($1::text[]) AS w (name), LATERAL (
-           SELECT id, xmin::text AS version, default_key, ${SHORT_COLUMNS}, octet_length(data::text) AS bytes,
-             CASE WHEN octet_length(data::text) <= $3 THEN data::text END AS data
+         FROM (SELECT ${nameFrom('bytes')} FROM unnest($1::bytea[]) AS bytes OFFSET 0) AS w (name), LATERAL (
+           SELECT id, xmin::text AS version, default_key, ${shortColumns.join(', ')}, octet_length(data::text) AS bytes,
+             CASE WHEN octet_length(data::text) <= $3 THEN convert_to(data::text, ${encoding}) END AS data
            FROM ${this.#table} WHERE error IS NULL AND ${WORKSPACE} BETWEEN w.name AND w.name
            ORDER BY ${WORKSPACE}, id LIMIT $2
          ) o
        )
-       SELECT * FROM (SELECT *, sum(coalesce(octet_length(data), 0)) OVER (ORDER BY place, id) AS total FROM oldest) summed
+       SELECT * FROM (SELECT *, sum(CASE WHEN data IS NULL THEN 0 ELSE bytes END) OVER (ORDER BY place, id) AS total FROM oldest) summed
        WHERE total <= $4 ORDER BY id`,
-      [workspaces, Math.floor(limit / workspaces.length), LIMITS.dataBytes, READ_BYTES],
+      [workspaces.map(bytesOf), Math.floor(limit / workspaces.length), LIMITS.dataBytes, READ_BYTES],
     );
     return rows;
   }
@@ -91,7 +124,7 @@ export class Outbox {
    * A row that someone has locked is left for a later round.
    */
   async remove(rows: Row[]): Promise<number> {
-    const { rowCount } = await this.#pool.query(
+    const { rowCount } = await this.#statements.run(
       `DELETE FROM ${this.#table} WHERE id = ANY (ARRAY(
          SELECT o.id FROM unnest($1::bigint[], $2::uuid[]) AS sent (id, key), LATERAL (
            SELECT id FROM ${this.#table} WHERE id = sent.id AND default_key IS NOT DISTINCT FROM sent.key
@@ -105,7 +138,7 @@ export class Outbox {
 
   /** Gives how many were marked. A row that has been corrected since it was read is not. */
   async markRefused(refusals: Refusal[]): Promise<number> {
-    const { rowCount } = await this.#pool.query(
+    const { rowCount } = await this.#statements.run(
       `UPDATE ${this.#table} target SET error = refused.error
        FROM unnest($1::bigint[], $2::text[], $3::text[]) AS refused (id, version, error), LATERAL (
          SELECT id FROM ${this.#table} WHERE id = refused.id AND xmin::text = refused.version FOR UPDATE SKIP LOCKED
@@ -114,15 +147,14 @@ export class Outbox {
       [
         refusals.map(({ row }) => row.id),
         refusals.map(({ row }) => row.version),
-        // A message may quote a key of the data, and Postgres stores no NUL.
-        refusals.map(({ error }) => error.replaceAll('\0', '\\u0000')),
+        refusals.map(({ error }) => inAscii(error)),
       ],
     );
     return rowCount ?? 0;
   }
 
   async count(): Promise<{ waiting: number; refused: number }> {
-    const { rows } = await this.#pool.query<{ total: string; refused: string }>(
+    const { rows } = await this.#statements.run<{ total: string; refused: string }>(
       `SELECT count(*) AS total, count(error) AS refused FROM ${this.#table}`,
     );
     const [total, refused] = [Number(rows[0]?.total), Number(rows[0]?.refused)];
@@ -138,7 +170,7 @@ export class Outbox {
 
   /** The first column whose type would let rows be read, but not in order, or not be deleted or marked. */
   async unfitColumn(): Promise<{ name: string; found: string; expected: string } | undefined> {
-    const { rows } = await this.#pool.query<{ name: string; found: string; expected: string }>(
+    const { rows } = await this.#statements.run<{ name: string; found: string; expected: string }>(
       `SELECT name, format_type(atttypid, atttypmod) AS found, expected
        FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid, LATERAL (VALUES
          ('id', 'bigint GENERATED ALWAYS AS IDENTITY', typcategory = 'N'),
@@ -154,7 +186,7 @@ export class Outbox {
 
   /** Whether row-level security may hide rows from this user, which no statement would report. */
   async hidesRows(): Promise<boolean> {
-    const { rowCount } = await this.#pool.query(
+    const { rowCount } = await this.#statements.run(
       `SELECT WHERE row_security_active($1::regclass) AND NOT EXISTS (
          SELECT FROM pg_policy, unnest(polroles) AS role
          WHERE polrelid = $1::regclass AND polcmd = '*' AND polpermissive AND pg_get_expr(polqual, polrelid) = 'true'
@@ -166,6 +198,6 @@ export class Outbox {
   }
 
   close(): Promise<void> {
-    return this.#pool.end();
+    return this.#statements.close();
   }
 }

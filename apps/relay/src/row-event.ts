@@ -1,8 +1,21 @@
+import { isUtf8 } from 'node:buffer';
 import { invalid, LIMITS, publishSchema, RawJson, validate, type NewEvent } from '@hookline/contract';
-import type { Row } from './outbox.ts';
+import { SHORT_COLUMN_LENGTH, type Row } from './outbox.ts';
+
+type TextColumn = { [Name in keyof Row]-?: Buffer extends Row[Name] ? Name : never }[keyof Row];
+
+function textOf(row: Row, column: TextColumn): string | null {
+  const bytes = row[column];
+  if (bytes === null) return null;
+  // A value that was cut may end in half a character, and is refused for its length.
+  const wasCut = column !== 'data' && bytes.length >= SHORT_COLUMN_LENGTH;
+  if (!wasCut && !isUtf8(bytes)) throw invalid(column, 'not valid UTF-8; write it again in that encoding');
+  return bytes.toString();
+}
 
 /** The text is spliced into a request, so it must be exactly one JSON value. A message never quotes it. */
-function dataOf({ data, bytes }: Row): RawJson {
+function dataOf(row: Row): RawJson {
+  const [data, { bytes }] = [textOf(row, 'data'), row];
   if (bytes === null) throw invalid('data', "is NULL; set it to JSON text, such as '{}'");
   if (data === null)
     throw invalid('data', `${bytes} bytes; ${LIMITS.dataBytes} (1 MiB) are allowed. Send a link to what is large`);
@@ -19,8 +32,10 @@ function dataOf({ data, bytes }: Row): RawJson {
 
 /** Throws an `ApiError` that names the column at fault. */
 export function eventOf(row: Row): NewEvent {
-  const { workspace_id, type, resource_id, ordering_key } = row;
-  const idempotency_key = row.idempotency_key ?? row.default_key;
+  if (row.unreadable) throw invalid('row', `${row.unreadable}; write its text again`);
+  const [workspace_id, type] = [textOf(row, 'workspace_id'), textOf(row, 'type')];
+  const [resource_id, ordering_key] = [textOf(row, 'resource_id'), textOf(row, 'ordering_key')];
+  const idempotency_key = textOf(row, 'idempotency_key') ?? row.default_key;
   if (workspace_id === null) throw invalid('workspace_id', "is NULL; set it to the workspace's id");
   if (type === null) throw invalid('type', 'is NULL; set it to an event type, such as invoice.paid');
   if (idempotency_key === null) throw invalid('default_key', 'is NULL; leave this column to its default');

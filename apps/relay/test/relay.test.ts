@@ -205,3 +205,30 @@ test('a table with other types that fit is relayed', async () => {
   await other.stop();
   expect(await publishedData(system, workspace.id)).toEqual(['{"n" : 1}']);
 });
+
+describe.each([
+  ['SQL_ASCII', 'e9', /^workspace_id: not valid UTF-8/, /^data: not valid UTF-8/],
+  ['WIN1252', '81', /^row: .*0x81.*WIN1252/, /^row: .*0x81.*WIN1252/],
+])('in a database in %s', (encoding, byte, ofWorkspace, ofData) => {
+  test('a row with a byte that is no character gets an error, and the others go whole', async () => {
+    const workspace = await system.workspace();
+    const name = `outbox_${workspace.id}`;
+    await outbox.sql(`CREATE DATABASE ${name} TEMPLATE template0 ENCODING '${encoding}'`);
+    const url = outbox.url.replace(/\w+$/, name);
+    const sql = connectSql(url);
+    const wrong = `convert_from('\\x${byte}', '${encoding}')`;
+    const keys = ['1', '2'].map((last) => 'é'.repeat(200) + last);
+    await sql(`${TABLE_SQL} INSERT INTO hookline_outbox (workspace_id, type, data, idempotency_key) VALUES
+      ('a' || ${wrong}, 't', '0', NULL), ('${workspace.id}', 't', '"é"', '${keys[0]}'),
+      ('${workspace.id}', 't', '"' || ${wrong} || '"', NULL), ('${workspace.id}', 't', '"é"', '${keys[1]}')`);
+    const other = await system.run('relay', { ...settings, HOOKLINE_OUTBOX_URL: url });
+    await until(async () => (await sql('SELECT FROM hookline_outbox WHERE error IS NULL')).length === 0);
+    await other.stop();
+    expect(await sql('SELECT error FROM hookline_outbox ORDER BY id')).toEqual(
+      [ofWorkspace, ofData].map((pattern) => ({ error: expect.stringMatching(pattern) })),
+    );
+    expect(await publishedData(system, workspace.id)).toEqual(['"é"', '"é"']);
+    for (const idempotency_key of keys)
+      expect((await workspace.post('/events', { type: 't', data: 'é', idempotency_key })).status).toBe(200);
+  });
+});

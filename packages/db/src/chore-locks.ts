@@ -3,6 +3,7 @@ import pg from 'pg';
 import type { Database, Transaction } from './database.ts';
 import { DatabaseUnavailableError } from './errors.ts';
 import { CHORE_LOCK } from './locks.ts';
+import { LIFT_TRANSACTION_TIMEOUT } from './session-settings.ts';
 
 const KEEP_ALIVE_MS = 1500;
 
@@ -58,6 +59,7 @@ export class ChoreLocks {
     let latest = new Promise<Transaction>((resolve, reject) => {
       ended = this.#db
         .transaction(async (tx) => {
+          await tx.rows(LIFT_TRANSACTION_TIMEOUT, []);
           resolve(tx);
           const failure = await finished;
           if (failure) throw failure;

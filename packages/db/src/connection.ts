@@ -1,10 +1,11 @@
 // Every statement runs with the same settings, whatever the server, the role or the URL has set. A direct connection
 // gets them once. Behind a pooler each transaction must carry them, because PgBouncer refuses settings at start-up, and
 // hands a session to other clients between transactions.
-import type { Socket } from 'node:net';
 import type pg from 'pg';
-import { isLockTimeout, isUnavailable, throwClassified } from './errors.ts';
-import { beginIn, meetsPooler, setSessionTo, type Installation } from './installation.ts';
+import { inOneWrite } from './driver.ts';
+import { DatabaseUnavailableError, isLockTimeout, isUnavailable, throwClassified } from './errors.ts';
+import { meetsPooler, type Installation } from './installation.ts';
+import { beginIn, COMMIT_DURABLY_IN_SESSION, setSessionTo } from './session-settings.ts';
 
 type Rows = pg.QueryArrayResult<unknown[]>;
 
@@ -28,7 +29,7 @@ const SETTINGS = {
  */
 const PLAN_LIFE_MS = 5000;
 
-export const socketOf = (client: pg.PoolClient): Socket => (client as unknown as pg.Client).connection.stream as Socket;
+const READ_ONLY = '25006';
 
 /** Statements are sent at once, without waiting for the answers before them. */
 export abstract class Connection {
@@ -43,6 +44,11 @@ export abstract class Connection {
       return new PooledConnection(client, beginIn(schema, SETTINGS));
     await client.query(setSessionTo(schema, SETTINGS)).catch(throwClassified);
     return new DirectConnection(client);
+  }
+
+  /** For the time in which commits wait for a standby. A write fails at once, and leaves no session waiting. */
+  static forReading(client: pg.PoolClient, { schema }: Installation): Connection {
+    return new ReadingConnection(client, beginIn(schema, SETTINGS));
   }
 
   abstract begin(): Promise<void>;
@@ -75,22 +81,12 @@ export abstract class Connection {
     const results = answer as unknown as pg.QueryResult<Record<string, string>>[];
     this.spoilt ||= results.at(-1)?.rows[0]?.transaction_read_only === 'on';
   }
-
-  /** What `send` sends leaves in one write. */
-  protected together<Result>(send: () => Result): Result {
-    socketOf(this.client).cork();
-    try {
-      return send();
-    } finally {
-      socketOf(this.client).uncork();
-    }
-  }
 }
 
 class PooledConnection extends Connection {
   constructor(
     client: pg.PoolClient,
-    private readonly beginning: string,
+    protected readonly beginning: string,
   ) {
     super(client);
   }
@@ -100,7 +96,7 @@ class PooledConnection extends Connection {
   }
 
   async runAlone(query: pg.QueryArrayConfig): Promise<Rows> {
-    const parts = this.together(() => [this.begin(), this.run(query), this.end('COMMIT')] as const);
+    const parts = inOneWrite(this.client, () => [this.begin(), this.run(query), this.end('COMMIT')] as const);
     const outcomes = await Promise.allSettled(parts);
     this.spoilt ||= outcomes[2].status === 'rejected';
     const failure = outcomes.find((outcome) => outcome.status === 'rejected');
@@ -111,6 +107,19 @@ class PooledConnection extends Connection {
   /** The next transaction may run in a session that lacks our prepared statements. */
   override run(query: pg.QueryArrayConfig): Promise<Rows> {
     return super.run({ ...query, name: undefined });
+  }
+}
+
+class ReadingConnection extends PooledConnection {
+  override async begin(): Promise<void> {
+    await this.client.query(`${this.beginning}; SET TRANSACTION READ ONLY`).catch(throwClassified);
+  }
+
+  override run(query: pg.QueryArrayConfig): Promise<Rows> {
+    return this.client.query({ ...query, name: undefined }).catch((error: pg.DatabaseError) => {
+      if (error.code !== READ_ONLY) throwClassified(error);
+      throw new DatabaseUnavailableError('Commits are waiting for a synchronous standby.', READ_ONLY);
+    });
   }
 }
 
@@ -133,8 +142,8 @@ class DirectConnection extends Connection {
     if (mode === this.#planMode && !plansAreOld) return send();
     this.#planMode = mode;
     if (plansAreOld) this.#plannedAt = performance.now();
-    return this.together(() => {
-      const commands = `SET plan_cache_mode = ${mode}${plansAreOld ? '; DISCARD PLANS' : ''}`;
+    return inOneWrite(this.client, () => {
+      const commands = `SET plan_cache_mode = ${mode}${plansAreOld ? `; DISCARD PLANS; ${COMMIT_DURABLY_IN_SESSION}` : ''}`;
       this.runAndCheckPrimary(commands).catch(() => (this.spoilt = true));
       return send();
     });

@@ -1,5 +1,6 @@
 import { FairLimiter } from '@hookline/runtime';
 import type pg from 'pg';
+import { DiskWatch } from './disk-watch.ts';
 import { DatabaseUnavailableError, isSilence, StatementError } from './errors.ts';
 import type { Installation } from './installation.ts';
 import { ModelRunner, type Models, type RunQuery } from './models.ts';
@@ -30,6 +31,7 @@ export interface Database extends Sql {
    * gets half of the connections, and one owner only a few. The rest stay free for publishing and sending.
    */
   onBehalfOf(owner: string): Database;
+  readonly disk: DiskWatch;
   installation(): Promise<Installation>;
   close(): Promise<void>;
 }
@@ -50,6 +52,7 @@ export function toObjects<Row>({ fields, rows }: pg.QueryArrayResult<unknown[]>)
 
 export function openDatabase(url: string, poolSize: number): Database {
   const pool = new Pool(url, poolSize);
+  const disk = new DiskWatch();
   const modelRunner = new ModelRunner();
   const shares = new FairLimiter({ total: Math.ceil((poolSize - 1) / 2), perOwner: Math.ceil(poolSize / 10) });
 
@@ -60,7 +63,10 @@ export function openDatabase(url: string, poolSize: number): Database {
 
   async function statement(query: pg.QueryArrayConfig): Promise<pg.QueryArrayResult<unknown[]>> {
     const connection = await pool.connect();
-    return connection.runAlone(query).finally(() => connection.release());
+    return connection
+      .runAlone(query)
+      .catch(disk.note)
+      .finally(() => connection.release());
   }
 
   async function transaction<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
@@ -77,7 +83,7 @@ export function openDatabase(url: string, poolSize: number): Database {
       // A connection whose state is in doubt is closed, with its transaction open. A pooler then closes its session too.
       const rolledBack = !isSilence(error) && (await connection.end('ROLLBACK').catch(() => false));
       connection.release(rolledBack ? 'keep' : 'close');
-      throw error;
+      return disk.note(error);
     }
   }
 
@@ -97,6 +103,7 @@ export function openDatabase(url: string, poolSize: number): Database {
       transaction: <Result>(work: (tx: Transaction) => Promise<Result>) => inShareOf(owner, () => transaction(work)),
       owner,
       onBehalfOf: databaseFor,
+      disk,
       installation,
       close,
     });

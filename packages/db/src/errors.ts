@@ -35,11 +35,11 @@ export class UnfitDatabaseError extends Error {
 }
 
 /**
- * The SQLSTATEs that are no fault of the statement: a lost connection (08), a read-only server (25006), an idle
- * transaction that was ended (25P03), a refused login or database (28, 3D), a deadlock (40), a lack of resources
+ * The SQLSTATEs that are no fault of the statement: a lost connection (08), a read-only server (25006), a transaction
+ * that was idle or open for too long (25P03, 25P04), a refused login or database (28, 3D), a deadlock (40), a lack of resources
  * (53), a wait for a lock that ran out (55P03), a timeout or a shutdown (57), and a failing disk (58).
  */
-const UNAVAILABLE_STATE = /^(08|25006|25P03|28|3D|40|53|55P03|57|58)/;
+const UNAVAILABLE_STATE = /^(08|25006|25P0[34]|28|3D|40|53|55P03|57|58)/;
 
 /** Every error of the driver passes through here, whether Prisma or our own SQL met it. */
 export function throwClassified(error: unknown): never {

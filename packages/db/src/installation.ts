@@ -98,21 +98,3 @@ export async function findInstallation(client: pg.ClientBase, url: DatabaseUrl):
     pooled: url.pgbouncer || (await meetsPooler(client)),
   };
 }
-
-/** The drivers read times in the ISO style only, and Prisma's takes them for UTC. */
-function setCommands(command: 'SET' | 'SET LOCAL', schema: string, settings: Record<string, string>): string {
-  const all = { search_path: pg.escapeIdentifier(schema), timezone: `'UTC'`, datestyle: 'ISO', ...settings };
-  return Object.entries(all)
-    .map(([name, value]) => `${command} ${name} = ${value}`)
-    .join('; ');
-}
-
-/** Opens a transaction that behaves the same whatever the server, the role or the URL has set. It leaves the session as it was. */
-export function beginIn(schema: string, settings: Record<string, string>): string {
-  return `BEGIN ISOLATION LEVEL READ COMMITTED; ${setCommands('SET LOCAL', schema, settings)}`;
-}
-
-/** Does the same for all the transactions of a session. */
-export function setSessionTo(schema: string, settings: Record<string, string>): string {
-  return setCommands('SET', schema, { ...settings, default_transaction_isolation: `'read committed'` });
-}

@@ -1,39 +1,44 @@
 import pg from 'pg';
-import { Connection, socketOf, STATEMENT_TIMEOUT_MS } from './connection.ts';
+import { Connection, STATEMENT_TIMEOUT_MS } from './connection.ts';
+import { openDriverPool } from './driver.ts';
 import { throwClassified } from './errors.ts';
 import { findInstallation, type Installation } from './installation.ts';
 import { readDatabaseUrl, type DatabaseUrl } from './url.ts';
 
-/** A server that has said nothing for longer than any statement may run is gone, though the socket is open. */
-const SILENCE_TIMEOUT_MS = STATEMENT_TIMEOUT_MS + 1000;
-
 export const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
 
-/** A pool on which nothing waits for ever: not a lock, not a frozen client's transaction, not a dead network. */
+const COMMITS_THAT_WAIT = `
+  SELECT FROM pg_stat_activity
+  WHERE datname = current_database() AND wait_event = 'SyncRep' AND query_start < now() - interval '1 second'`;
+
+/**
+ * A pool on which nothing waits for ever: not a lock, not a frozen client's transaction, not a dead network.
+ *
+ * No timeout ends a commit that waits for a synchronous standby, and its session lives on after we have hung up.
+ * Cancelling it would show its rows before the standby has them, and a repeated publish would be told that its event is
+ * safe. So a connection that we gave up counts against the pool's size until Postgres says that no commit waits, and
+ * until then the others only read.
+ */
 export class Pool {
   readonly #url: DatabaseUrl;
+  readonly #size: number;
   readonly #pool: pg.Pool;
   readonly #connections = new WeakMap<pg.PoolClient, Connection>();
   #installation: Promise<Installation> | undefined;
+  #givenUp = 0;
 
   constructor(url: string, size: number) {
     this.#url = readDatabaseUrl(url);
-    this.#pool = new pg.Pool({
-      ...this.#url.driver,
+    this.#size = size;
+    this.#pool = openDriverPool(this.#url, {
       connectionTimeoutMillis: 4000,
       idleTimeoutMillis: 10_000,
-      pipeline: true,
-      max: size,
+      silenceMs: STATEMENT_TIMEOUT_MS + 1000,
+      onSilence: () => this.#setGivenUp(this.#givenUp + 1),
       types,
     });
-    this.#pool.on('connect', (client) => {
-      socketOf(client).on('timeout', () => socketOf(client).destroy());
-      client.on('error', ignoreLostConnection);
-    });
-    this.#pool.on('acquire', (client) => socketOf(client).setTimeout(SILENCE_TIMEOUT_MS));
-    this.#pool.on('release', (_error, client) => socketOf(client).setTimeout(0));
-    this.#pool.on('error', ignoreLostConnection);
+    this.#setGivenUp(0);
   }
 
   installation(): Promise<Installation> {
@@ -48,6 +53,7 @@ export class Pool {
     const installation = await this.installation();
     const client = await this.#pool.connect().catch(throwClassified);
     try {
+      if (this.#givenUp > 0 && (await this.#commitsWait(client))) return Connection.forReading(client, installation);
       const connection = this.#connections.get(client) ?? (await Connection.open(client, installation));
       this.#connections.set(client, connection);
       return connection;
@@ -59,6 +65,19 @@ export class Pool {
 
   close(): Promise<void> {
     return this.#pool.end();
+  }
+
+  /** One connection is kept back, with which to ask Postgres if all the others have gone silent. */
+  #setGivenUp(count: number): void {
+    this.#givenUp = count;
+    const keptBack = this.#size > 2 ? 1 : 0;
+    this.#pool.options.max = Math.max(1, this.#size - Math.max(keptBack, count));
+  }
+
+  async #commitsWait(client: pg.PoolClient): Promise<boolean> {
+    const { rows } = await client.query(COMMITS_THAT_WAIT).catch(throwClassified);
+    if (rows.length === 0) this.#setGivenUp(0);
+    return rows.length > 0;
   }
 
   async #inspect(): Promise<Installation> {
@@ -73,6 +92,3 @@ export class Pool {
     }
   }
 }
-
-/** The pool drops the connection, and a query that was using it rejects. Without a listener, the process would end. */
-function ignoreLostConnection(): void {}

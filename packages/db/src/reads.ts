@@ -1,6 +1,7 @@
 // All of the database that an app may use. Nothing here writes: every change of state goes through `@hookline/core`.
 export type { Database, Sql } from './database.ts';
-export { isSilence, isUnavailable, UnfitDatabaseError } from './errors.ts';
+export { inOneWrite, openDriverPool } from './driver.ts';
+export { isLockTimeout, isSilence, isUnavailable, UnfitDatabaseError } from './errors.ts';
 export type { Installation } from './installation.ts';
 export { MissingKeyError } from './keyring.ts';
 export type { PageRequest, RowPage } from './paging.ts';
@@ -39,10 +40,10 @@ export { countJanitors } from './queries/janitors.ts';
 export { findWorkspaceKeys } from './queries/publishing.ts';
 export { countOutcomes, findRecovery, type RecoveryRow } from './queries/recoveries.ts';
 export { readRequeueState } from './queries/requeue-state.ts';
+export { findCreatedAt, readFeedMarks, type FeedMarks } from './queries/feed-marks.ts';
 export type { FreezeRow } from './queries/freezes.ts';
-export { readServerSettings } from './queries/server.ts';
-export { readCounter } from './queries/snapshots.ts';
+export { listTablesWithoutRights, proveWriting, readServerSettings } from './queries/server.ts';
 export { pageOfUsage, USAGE_POSITION } from './queries/usage.ts';
 export { findWithdrawal, type Scope, type WithdrawalRow } from './queries/withdrawals.ts';
 export { findWorkspace, type WorkspaceRow } from './queries/workspaces.ts';
-export { readDatabaseUrl } from './url.ts';
+export { readDatabaseUrl, type DatabaseUrl } from './url.ts';

@@ -133,3 +133,13 @@ test('a connection outlives a wrong statement, and is replaced once it has becom
   await one.rows('SET default_transaction_read_only = on', []);
   await until(async () => (await session()) !== second);
 });
+
+test('every table has a replica identity, without which a publication forbids updates and deletes', async () => {
+  const tables = await db.rows(
+    `SELECT relname AS name, relreplident = 'f' OR pg_get_replica_identity_index(oid) IS NOT NULL AS identified
+     FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind = 'r'`,
+    [],
+  );
+  expect(tables).toContainEqual({ name: 'usage_entries', identified: true });
+  expect(tables.filter(({ identified }) => !identified)).toEqual([]);
+});

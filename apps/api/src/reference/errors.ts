@@ -15,7 +15,7 @@ const MEANINGS: Record<ErrorCode, string> = {
   EVENT_ERASED: "The event's data has been erased.",
   FORMAT_BUILT_IN: 'A built-in format cannot be changed.',
   FORMAT_IN_USE: 'An endpoint or a policy names the format.',
-  CURSOR_EXPIRED: 'The events after the cursor have been purged.',
+  CURSOR_EXPIRED: 'The events after the cursor have been purged, or the feed has been restored from a backup.',
   PAYLOAD_TOO_LARGE: 'The request is over a limit of size.',
   VALIDATION_FAILED: 'A field is wrong. The message names it, and the fix.',
   HOST_NOT_ALLOWED: 'The URL leads to an address that is not public.',

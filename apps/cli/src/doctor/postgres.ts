@@ -1,7 +1,14 @@
 import { withDatabase } from '@hookline/core';
 import { findMissingEncryptionKeys } from '@hookline/core/endpoints';
 import { missingMigrations } from '@hookline/db/migrator';
-import type { Database, Sql } from '@hookline/db/reads';
+import {
+  isLockTimeout,
+  isSilence,
+  listTablesWithoutRights,
+  proveWriting,
+  type Database,
+  type Sql,
+} from '@hookline/db/reads';
 import { requireSetting, type Settings } from '@hookline/runtime';
 import { migrationsFolder } from '../package-files.ts';
 import { explainPostgresFailure, inspectPostgres, refusalOf } from '../postgres-setup.ts';
@@ -32,6 +39,22 @@ async function encryptionKey(db: Sql, settings: Settings): Promise<CheckResult> 
   return missing ? ['fail', missing.message] : ['ok', 'Every stored secret has its key.'];
 }
 
+async function writing(db: Database): Promise<CheckResult> {
+  const closed = await listTablesWithoutRights(db);
+  if (closed.length > 0)
+    return [
+      'fail',
+      `This user lacks rights on ${closed.join(', ')}. Grant SELECT, INSERT, UPDATE and DELETE on each table, and USAGE on each sequence.`,
+    ];
+  try {
+    await proveWriting(db);
+    return ['ok', 'Postgres stored a trial event, which was rolled back, and confirmed a commit.'];
+  } catch (error) {
+    if (!isSilence(error) && !isLockTimeout(error)) throw error;
+    return ['fail', 'A write did not finish. Check for a synchronous standby that is away, a stalled disk or a lock.'];
+  }
+}
+
 export async function checkPostgres(settings: Settings): Promise<Finding[]> {
   const inspect = (name: string, run: (db: Database) => Promise<CheckResult>): Promise<Finding> =>
     check(name, () =>
@@ -39,15 +62,12 @@ export async function checkPostgres(settings: Settings): Promise<Finding[]> {
         throw explainPostgresFailure(error, settings);
       }),
     );
+  const after = async (needed: Finding, name: string, run: (db: Database) => Promise<CheckResult>): Promise<Finding> =>
+    needed.status === 'ok' ? inspect(name, run) : skipped(name, needed);
   const reached = await inspect('Postgres', (db) => server(db, settings));
   const migrated = reached.status === 'fail' ? skipped('migrations', reached) : await inspect('migrations', migrations);
-  const keyed =
-    migrated.status === 'ok'
-      ? await inspect('encryption key', (db) => encryptionKey(db, settings))
-      : skipped('encryption key', migrated);
-  const signing =
-    keyed.status === 'ok'
-      ? await inspect('signing secrets', (db) => signingSecrets(db, settings))
-      : skipped('signing secrets', keyed);
-  return [reached, migrated, keyed, signing];
+  const written = await after(migrated, 'writing', writing);
+  const keyed = await after(migrated, 'encryption key', (db) => encryptionKey(db, settings));
+  const signing = await after(keyed, 'signing secrets', (db) => signingSecrets(db, settings));
+  return [reached, migrated, written, keyed, signing];
 }

@@ -1,13 +1,18 @@
 import pg from 'pg';
 import { toObjects, type Sql } from '../database.ts';
+import { clientClassFor } from '../driver.ts';
 import { throwClassified } from '../errors.ts';
-import { beginIn, findInstallation, type Installation } from '../installation.ts';
+import { findInstallation, type Installation } from '../installation.ts';
 import { types } from '../pool.ts';
+import { beginIn, LIFT_TRANSACTION_TIMEOUT } from '../session-settings.ts';
 import { readDatabaseUrl } from '../url.ts';
 
 /** The number is that of `prisma migrate`. */
 const MIGRATION_LOCK = 72707369;
 const SETTINGS = { lock_timeout: '0', statement_timeout: '0', idle_in_transaction_session_timeout: '30000' };
+/** The next run need not wait for the statement of one that was killed. Not every platform can do this. */
+const NOTICE_A_LOST_CLIENT = `DO $$ BEGIN SET LOCAL client_connection_check_interval = 1000;
+  EXCEPTION WHEN invalid_parameter_value THEN NULL; END $$`;
 const DEADLOCK_DETECTED = '40P01';
 
 /** Without values, `text` may be several statements, and the rows are those of the last. */
@@ -29,7 +34,9 @@ function sessionOn(client: pg.Client, installation: Installation): Session {
   };
   async function inTransaction<Result>(work: (tx: MigrationSql) => Promise<Result>): Promise<Result> {
     // The lock and the settings are the transaction's, because PgBouncer lends the session to others in between.
-    await client.query(beginIn(installation.schema, SETTINGS));
+    await client.query(
+      `${beginIn(installation.schema, SETTINGS)}; ${LIFT_TRANSACTION_TIMEOUT}; ${NOTICE_A_LOST_CLIENT}`,
+    );
     try {
       await client.query(`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK + installation.lockOffset})`);
       const result = await work(tx);
@@ -49,9 +56,7 @@ export async function withSession<Result>(
   work: (session: Session) => Promise<Result>,
 ): Promise<Result> {
   const url = readDatabaseUrl(databaseUrl);
-  const client = new pg.Client({ ...url.driver, connectionTimeoutMillis: 10_000, types });
-  // A lost connection makes the next query reject. Without a listener, it would end the process.
-  client.on('error', () => {});
+  const client = new (clientClassFor(url))({ connectionTimeoutMillis: 10_000, types });
   await client.connect().catch(throwClassified);
   try {
     return await work(sessionOn(client, await findInstallation(client, url).catch(throwClassified)));

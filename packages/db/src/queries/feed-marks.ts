@@ -1,0 +1,29 @@
+import type { Sql } from '../database.ts';
+
+export interface FeedMarks {
+  /** Every event up to here is committed. */
+  head: number;
+  /** When the event at `head` was made. */
+  headCreatedAt: Date | null;
+  purgedSequence: number;
+  /** The head when the database was upgraded to 0.3.0. */
+  upgradedSequence: number;
+}
+
+export async function readFeedMarks(sql: Sql, workspaceKey: number): Promise<FeedMarks> {
+  const [marks] = await sql.rows<FeedMarks>(
+    `SELECT sequence AS head, last_event_at AS head_created_at, purged_sequence, upgraded_sequence
+     FROM workspace_counters WHERE workspace_key = $1`,
+    [workspaceKey],
+  );
+  return marks ?? { head: 0, headCreatedAt: null, purgedSequence: 0, upgradedSequence: 0 };
+}
+
+/** Null once the event has been purged. */
+export async function findCreatedAt(sql: Sql, workspaceKey: number, sequence: number): Promise<Date | null> {
+  const [row] = await sql.rows<{ createdAt: Date }>(
+    'SELECT created_at FROM events WHERE workspace_key = $1 AND sequence = $2',
+    [workspaceKey, sequence],
+  );
+  return row?.createdAt ?? null;
+}
