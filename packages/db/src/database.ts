@@ -4,6 +4,7 @@ import { DiskWatch } from './disk-watch.ts';
 import { DatabaseUnavailableError, isSilence, StatementError } from './errors.ts';
 import type { Installation } from './installation.ts';
 import { ModelRunner, type Models, type RunQuery } from './models.ts';
+import { unpackId } from './packed-ids.ts';
 import { Pool } from './pool.ts';
 
 /** Where statements run: on any free connection, or in one transaction. */
@@ -37,6 +38,7 @@ export interface Database extends Sql {
 }
 
 const MAX_WAIT_MS = 4000;
+const UUID = 2950;
 const IN_FAILED_TRANSACTION = '25P02';
 
 const camelCase = (name: string): string => name.replace(/_(.)/g, (_match, letter: string) => letter.toUpperCase());
@@ -45,7 +47,10 @@ export function toObjects<Row>({ fields, rows }: pg.QueryArrayResult<unknown[]>)
   const keys = fields.map((field) => camelCase(field.name));
   return rows.map((cells) => {
     const row: Record<string, unknown> = {};
-    keys.forEach((key, index) => (row[key] = cells[index]));
+    fields.forEach(({ name, dataTypeID }, index) => {
+      const cell = cells[index];
+      row[keys[index] as string] = dataTypeID === UUID && cell ? unpackId(cell as string, name) : cell;
+    });
     return row as Row;
   });
 }

@@ -12,6 +12,8 @@ export {
 export * from './keyring.ts';
 export * from './locks.ts';
 export * from './one-transaction.ts';
+export * from './paging.ts';
+export * from './statement.ts';
 export * from './states.ts';
 export * from './queries/api-keys.ts';
 export * from './queries/attempt-counts.ts';

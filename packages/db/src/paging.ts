@@ -2,6 +2,7 @@ import { LIMITS } from '@hookline/contract';
 import { FairLimiter } from '@hookline/runtime';
 import type { Sql } from './database.ts';
 import { DatabaseUnavailableError } from './errors.ts';
+import { statement } from './statement.ts';
 
 // Every list is read in two statements. The first walks an index for a bounded number of rows and chooses the page's
 // ids by their sizes. The second loads those. So neither the time nor the memory of a page depends on what is stored.
@@ -83,40 +84,88 @@ const MAX_REST_MS = 150;
  */
 const largePages = new FairLimiter({ total: 1, perOwner: 1 });
 
-async function loadPage<Row>(sql: Sql, scan: Scan<Row>, ids: string[], bytes: number): Promise<Row[]> {
+async function loadPage<Row>(sql: Sql, load: Load<Row>, ids: string[], bytes: number): Promise<Row[]> {
   if (ids.length === 0) return [];
-  if (bytes < LARGE_PAGE_BYTES) return scan.load(ids);
+  if (bytes < LARGE_PAGE_BYTES) return load(ids);
   const release = await largePages.acquire(sql.owner ?? '', 1, MAX_WAIT_MS);
   if (!release) throw new DatabaseUnavailableError('Too many large pages are waiting.');
   const start = performance.now();
-  return scan.load(ids).finally(() => {
+  return load(ids).finally(() => {
     if (largePages.allWaiting === 0) release();
     else setTimeout(release, Math.min(2 * (performance.now() - start), MAX_REST_MS));
   });
 }
 
-export async function scanPage<Row>(sql: Sql, scan: Scan<Row>): Promise<RowPage<Row>> {
-  // Sorted by `nth`, Postgres would sort again, and so work out `matches` for every candidate before it took the first.
-  const found = await sql.rows<{ id: string; position: string; bytes: number; matches: boolean; nth: number }>(
-    `SELECT id, position::text, bytes, matches, nth FROM (
-       SELECT *, row_number() OVER (ORDER BY position ${scan.direction}) AS nth FROM (${scan.candidates}) candidates
-     ) numbered WHERE nth = ${scan.window} OR (matches AND nth < ${scan.window})
-     ORDER BY numbered.position ${scan.direction} LIMIT ${scan.limit + 1}`,
-    scan.values,
-  );
+interface Candidate {
+  id: string;
+  position: string | number;
+  bytes: number;
+  matches: boolean;
+  nth: number;
+}
+
+// Sorted by `nth`, Postgres would sort again, and so work out `matches` for every candidate before it took the first.
+const firstMatches = (
+  candidates: string,
+  direction: Direction,
+  window: string | number,
+  limit: string | number,
+): string => `
+  SELECT id, position, bytes, matches, nth FROM (
+    SELECT *, row_number() OVER (ORDER BY position ${direction}) AS nth FROM (${candidates}) candidates
+  ) numbered WHERE nth = ${window} OR (matches AND nth < ${window})
+  ORDER BY numbered.position ${direction} LIMIT ${limit} + 1`;
+
+async function choosePage<Row>(
+  sql: Sql,
+  found: Candidate[],
+  { window, limit }: PageSize,
+  load: Load<Row>,
+): Promise<RowPage<Row>> {
   const ids: string[] = [];
   let bytes = 0;
-  let next: string | undefined;
+  let last: Candidate | undefined;
   for (const [index, row] of found.entries()) {
     bytes += row.bytes;
-    if (ids.length === scan.limit || (ids.length > 0 && bytes > LIMITS.pageBytes)) {
-      next = found[index - 1]?.position;
+    if (ids.length === limit || (ids.length > 0 && bytes > LIMITS.pageBytes)) {
+      last = found[index - 1];
       break;
     }
     if (row.matches) ids.push(row.id);
-    if (row.nth === scan.window) next = row.position;
+    if (row.nth === window) last = row;
   }
-  return { rows: await loadPage(sql, scan, ids, bytes), next };
+  return { rows: await loadPage(sql, load, ids, bytes), next: last && String(last.position) };
+}
+
+export interface PageSize {
+  /** How many candidates there are at least, unless the list ends among them. More than `limit`. */
+  window: number;
+  limit: number;
+}
+
+/** Gives the rows with these ids, in the order of the list. */
+type Load<Row> = (ids: string[]) => Promise<Row[]>;
+
+export type PagedList<Parameters> = <Row>(
+  sql: Sql,
+  parameters: Parameters & PageSize,
+  load: Load<Row>,
+) => Promise<RowPage<Row>>;
+
+/**
+ * Declares a list. `candidates` gives up to `$window` rows with an `id`, a `position`, their size in the answer as
+ * `bytes`, and whether each `matches`.
+ */
+export function pagedList<Parameters extends object>(direction: Direction, candidates: string): PagedList<Parameters> {
+  const scan = statement<Parameters & PageSize, Candidate>(
+    firstMatches(candidates, direction, '$window::int', '$limit::int'),
+  );
+  return async (sql, parameters, load) => choosePage(sql, await scan(sql, parameters), parameters, load);
+}
+
+export async function scanPage<Row>(sql: Sql, scan: Scan<Row>): Promise<RowPage<Row>> {
+  const text = firstMatches(scan.candidates, scan.direction, scan.window, scan.limit);
+  return choosePage(sql, await sql.rows<Candidate>(text, scan.values), scan, (ids) => scan.load(ids));
 }
 
 /** A query for the distinct values of an index's first column, which costs a probe for each value and not each row. */
