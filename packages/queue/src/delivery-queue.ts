@@ -10,7 +10,7 @@ import { Shard } from './shard.ts';
 /** The task of reading more of an endpoint's backlog from Postgres. */
 export interface Refill {
   endpointId: string;
-  claim: string;
+  lease: string;
   /** The first delivery to read, in order of due time and id. */
   from: Pick<Scheduled, 'nextAttemptAt' | 'id'>;
   count: number;
@@ -121,16 +121,16 @@ export class DeliveryQueue extends EventEmitter<{ shards: [] }> {
   }
 
   /** From one shard, among those that have asked for refills, so that a read stays small. They take turns. */
-  async claimRefills(): Promise<Refill[]> {
+  async leaseRefills(): Promise<Refill[]> {
     const shards = this.#shards;
     for (let tries = 0; tries < shards.length; tries++) {
       this.#lastRefilled = (this.#lastRefilled + 1) % shards.length;
       const { gate } = shards[this.#lastRefilled] as Shard;
-      const { claims = [] } = gate.refillsDue ? await gate.send({ claimRefills: true }) : {};
-      if (claims.length > 0)
-        return claims.map(([endpointId, claim, dueAt, id, count]) => ({
+      const { leases = [] } = gate.refillsDue ? await gate.send({ leaseRefills: true }) : {};
+      if (leases.length > 0)
+        return leases.map(([endpointId, lease, dueAt, id, count]) => ({
           endpointId,
-          claim,
+          lease,
           from: { nextAttemptAt: new Date(dueAt), id },
           count,
         }));
@@ -144,8 +144,8 @@ export class DeliveryQueue extends EventEmitter<{ shards: [] }> {
       refills,
       ({ endpointId }) => endpointId,
       (own) => ({
-        finishRefill: own.map(({ endpointId, claim, next }) =>
-          next ? [endpointId, claim, ...dueOf(next.nextAttemptAt, now), next.id] : [endpointId, claim],
+        finishRefill: own.map(({ endpointId, lease, next }) =>
+          next ? [endpointId, lease, ...dueOf(next.nextAttemptAt, now), next.id] : [endpointId, lease],
         ),
       }),
     );

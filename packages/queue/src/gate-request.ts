@@ -25,9 +25,9 @@ export interface GateRequest {
   pace?: [endpointId: string, pace: Pace];
   /** Endpoints of which any pending delivery may lack a job. */
   bookmarkStart?: string[];
-  claimRefills?: true;
+  leaseRefills?: true;
   finishRefill?: (
-    [endpointId: string, claim: string] | [endpointId: string, claim: string, ...next: Due, id: string]
+    [endpointId: string, lease: string] | [endpointId: string, lease: string, ...next: Due, id: string]
   )[];
   /** A worker, as `<id> <concurrency>`. */
   heartbeat?: string;
@@ -50,7 +50,7 @@ export function mergeRequests(requests: GateRequest[]): object {
         const { id, maxConcurrency, rateLimitPerSecond } = value as EndpointLimits;
         limitsById.set(id, [id, maxConcurrency, rateLimitPerSecond ?? 0]);
       } else if (field === 'pace') paces.set(...(value as [string, Pace]));
-      else if (field === 'heartbeat' || field === 'retire' || field === 'claimRefills') merged[field] = value;
+      else if (field === 'heartbeat' || field === 'retire' || field === 'leaseRefills') merged[field] = value;
       else if (Array.isArray(value)) for (const item of value) (lists[field] ??= []).push(item);
       else (lists[field] ??= []).push(value);
     }

@@ -6,14 +6,14 @@ import { mergeRequests, type GateRequest } from './gate-request.ts';
 import { GATE_SCRIPT } from './gate-script/index.ts';
 import { watchMemory, type MemoryReading } from './node-memory.ts';
 
-type ClaimedRefill = [endpointId: string, claim: string, dueAt: number, id: string, count: number];
+type LeasedRefill = [endpointId: string, lease: string, dueAt: number, id: string, count: number];
 
 export interface GateAnswer {
   /** Whether `acquire` was granted. */
   granted: boolean;
   /** How many jobs `offer` has made. */
   made: number;
-  claims: ClaimedRefill[];
+  leases: LeasedRefill[];
 }
 
 /** What shards use of the workers, as numbers that can be added up. gate-script/usage.ts names them. */
@@ -23,7 +23,7 @@ export type Usage = number[];
 type ScriptResult = [
   granted: string[],
   made: string,
-  claims: ClaimedRefill[],
+  leases: LeasedRefill[],
   nextTimerMs: number,
   refillsDue: number,
   usage: Usage,
@@ -106,7 +106,7 @@ export class Gate {
   }
 
   async #run(requests: GateRequest[]): Promise<GateAnswer[]> {
-    const claimant = requests.find((request) => request.claimRefills);
+    const leaser = requests.find((request) => request.leaseRefills);
     const merged = {
       shards: this.#shardCount,
       byWorker: this.watcher !== undefined,
@@ -114,8 +114,8 @@ export class Gate {
       ...mergeRequests(requests),
     };
     // A shard that does not answer is not asked for refills again until it does.
-    if (claimant) this.refillsDue = false;
-    const [slots, made, claims, nextTimerMs, refillsDue, usage] = await this.#runScript(merged);
+    if (leaser) this.refillsDue = false;
+    const [slots, made, leases, nextTimerMs, refillsDue, usage] = await this.#runScript(merged);
     this.refillsDue = refillsDue > 0;
     this.watcher?.afterRun({ usage, nextTimerMs });
     const granted = new Set<string | undefined>(slots);
@@ -123,7 +123,7 @@ export class Gate {
     return requests.map((request) => ({
       granted: granted.has(request.acquire),
       made: made.slice(offset, (offset += request.offer?.length ?? 0)).replaceAll('0', '').length,
-      claims: request === claimant ? claims : [],
+      leases: request === leaser ? leases : [],
     }));
   }
 

@@ -22,34 +22,34 @@ test('only the front of a backlog gets jobs, and a refill is asked for once half
   const kept = await countJobs();
   expect(kept).toBeGreaterThan(1500);
   expect(kept).toBeLessThanOrEqual(2048);
-  expect(await rig.queue.claimRefills()).toEqual([]);
+  expect(await rig.queue.leaseRefills()).toEqual([]);
   await rig.queue.remove(jobs.slice(0, 1200));
-  const [refill] = await rig.queue.claimRefills();
+  const [refill] = await rig.queue.leaseRefills();
   expect(refill).toMatchObject({ endpointId: 'a', from: { id: `a${kept}`, nextAttemptAt: new Date(kept) } });
   await rig.queue.finishRefills([{ ...refill, next: undefined }], new Date());
   await rig.elapse(60_000);
-  expect(await rig.queue.claimRefills()).toEqual([]);
+  expect(await rig.queue.leaseRefills()).toEqual([]);
 });
 
 test('a refill whose reader has died is handed out again, and a late finish does not end it', async () => {
   await rig.queue.offerBacklogs(['a']);
-  const [first] = await rig.queue.claimRefills();
-  expect(await rig.queue.claimRefills()).toEqual([]);
+  const [first] = await rig.queue.leaseRefills();
+  expect(await rig.queue.leaseRefills()).toEqual([]);
   await rig.elapse(10_001);
   await rig.heartbeat();
-  expect(await rig.queue.claimRefills()).toMatchObject([{ from: first.from }]);
-  await rig.queue.finishRefills([{ ...first, claim: 'an earlier one', next: undefined }], new Date());
+  expect(await rig.queue.leaseRefills()).toMatchObject([{ from: first.from }]);
+  await rig.queue.finishRefills([{ ...first, lease: 'an earlier one', next: undefined }], new Date());
   await rig.elapse(10_001);
   await rig.heartbeat();
-  expect(await rig.queue.claimRefills()).toHaveLength(1);
+  expect(await rig.queue.leaseRefills()).toHaveLength(1);
 });
 
 test('a bookmark that is set during a refill outlasts it', async () => {
   await rig.queue.offerBacklogs(['a']);
-  const [refill] = await rig.queue.claimRefills();
+  const [refill] = await rig.queue.leaseRefills();
   await rig.queue.offerBacklogs(['a']);
   await rig.queue.finishRefills([{ ...refill, next: undefined }], new Date());
-  expect(await rig.queue.claimRefills()).toMatchObject([{ endpointId: 'a' }]);
+  expect(await rig.queue.leaseRefills()).toMatchObject([{ endpointId: 'a' }]);
 });
 
 test('backlogs leave a small Redis room, and a healthy endpoint still gets its jobs', async () => {
@@ -72,7 +72,7 @@ test('a Redis that is full of jobs is emptied by the workers, and the backlogs a
   expect(await countJobs()).toBeLessThanOrEqual(256);
   expect(await rig.queue.takesWrites()).toBe(true);
   await rig.heartbeat();
-  expect((await rig.queue.claimRefills()).length).toBeGreaterThan(0);
+  expect((await rig.queue.leaseRefills()).length).toBeGreaterThan(0);
 });
 
 test("a held delivery's job is removed, unless something has woken it", async () => {

@@ -7,7 +7,7 @@ import type { Context } from '../context.ts';
  * are running low. Gives how many endpoints it served.
  */
 export async function refillWaitingLists({ db, queue, clock }: Context): Promise<number> {
-  const refills = await queue.claimRefills();
+  const refills = await queue.leaseRefills();
   if (refills.length === 0) return 0;
   const pending = await listBacklogs(
     db,

@@ -40,11 +40,11 @@ loadEndpointsWithDueTimers()
 local finished = serveWaitingLists()
 leaveEndpointsForRelease01()
 for _, endpoint in pairs(loadedEndpoints) do scheduleRefill(endpoint) end
-local claims = request.claimRefills and claimRefills() or {}
+local leases = request.leaseRefills and leaseRefills() or {}
 jobs.wakeWorkers()
 saveEndpoints()
 saveShares()
-return { granted, table.concat(made), claims, finished and msUntilNextTimer() or 0, #dueRefills(1), reportUsage(), jobsBefore }
+return { granted, table.concat(made), leases, finished and msUntilNextTimer() or 0, #dueRefills(1), reportUsage(), jobsBefore }
 `;
 
 /**

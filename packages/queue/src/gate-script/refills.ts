@@ -1,14 +1,14 @@
 /**
  * What did not fit in an endpoint's window waits in Postgres alone. The endpoint's bookmark says where: every pending
  * delivery that was refused a job is at or after it, in order of due time and id. When the entries ahead of the
- * bookmark run low, a process claims a refill, reads on from there, offers what it finds, and finishes the refill.
+ * bookmark run low, a process leases a refill, reads on from there, offers what it finds, and finishes the refill.
  *
- * Deliveries are refused while that process reads, and it may die. So a claim moves the bookmark aside, as `reading`,
- * and new refusals start a new one. A claim that is not finished in time is merged back.
+ * Deliveries are refused while that process reads, and it may die. So a lease moves the bookmark aside, as `reading`,
+ * and new refusals start a new one. A lease that is not finished in time is merged back.
  */
 export const REFILLS = `
 local LOOKAHEAD_MS = 2000 -- a retry is fetched this long before it is due
-local CLAIM_MS, CLAIMED_ENDPOINTS, CLAIMED_ROWS = 10000, 50, 2000
+local LEASE_MS, LEASED_ENDPOINTS, LEASED_ROWS = 10000, 50, 2000
 
 -- The caller's clock gave dueAt and waitMs. Lists go by Redis's clock, so that a difference between the two does no harm.
 local function scoreOf(dueAt, waitMs)
@@ -49,11 +49,11 @@ local function dueRefills(limit)
   return #ids > 0 and partOfMemoryUsed() < 1 and ids or {}
 end
 
--- Gives for each: the endpoint, the claim, the due time and id to read from, and how many rows to read.
-local function claimRefills()
-  local claims, rows = {}, 0
-  for _, id in ipairs(dueRefills(CLAIMED_ENDPOINTS)) do
-    if rows >= CLAIMED_ROWS then break end
+-- Gives for each: the endpoint, the lease, the due time and id to read from, and how many rows to read.
+local function leaseRefills()
+  local leases, rows = {}, 0
+  for _, id in ipairs(dueRefills(LEASED_ENDPOINTS)) do
+    if rows >= LEASED_ROWS then break end
     local endpoint = loadEndpoint(id)
     if endpoint.reading ~= '' then moveBookmarkBack(endpoint, readBookmark(endpoint.reading)) end
     local dueAt, score, fromId = readBookmark(endpoint.bookmark)
@@ -61,19 +61,19 @@ local function claimRefills()
       -- One row more than fits, so that its refusal leaves the next bookmark.
       local count = math.max(windowOf(endpoint) - entriesUpTo(endpoint, score), 1) + 1
       endpoint.reading, endpoint.bookmark = endpoint.bookmark .. ' ' .. now, ''
-      claims[#claims + 1], rows = { id, endpoint.reading, dueAt, fromId, count }, rows + count
-      call('ZADD', REFILLS, now + CLAIM_MS, id)
+      leases[#leases + 1], rows = { id, endpoint.reading, dueAt, fromId, count }, rows + count
+      call('ZADD', REFILLS, now + LEASE_MS, id)
     else
       call('ZREM', REFILLS, id)
     end
   end
-  return claims
+  return leases
 end
 
 -- The last three say where to go on, unless the reader came to the end.
-local function finishRefill(id, claim, dueAt, waitMs, nextId)
+local function finishRefill(id, lease, dueAt, waitMs, nextId)
   local endpoint = loadEndpoint(id)
-  if endpoint.reading ~= claim then return end
+  if endpoint.reading ~= lease then return end
   endpoint.reading = ''
   call('ZREM', REFILLS, id)
   if dueAt then moveBookmarkBack(endpoint, dueAt, scoreOf(dueAt, waitMs), nextId) end
