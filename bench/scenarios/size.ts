@@ -96,10 +96,11 @@ export async function backlog(servers) {
   const redis = new Redis(queue.setup.urls[0].href);
   onCleanUp(() => redis.disconnect());
   report("Redis's memory", Number(/used_memory:(\d+)/.exec(await redis.info('memory'))[1]) / 2 ** 20, 'MB');
-  const count = await queue.shards[0].bull.getDelayedCount();
+  const countJobs = () => queue.shards[0].bull.getJobCountByTypes('delayed', 'waiting-children');
+  const count = await countJobs();
   const start = performance.now();
   await redis.flushdb('ASYNC');
-  await until(async () => (await queue.shards[0].bull.getDelayedCount()) >= count * 0.8, 600_000);
+  await until(async () => (await countJobs()) >= count * 0.8, 600_000);
   report(`after a flush, 80% of its ${count} jobs are back in`, (performance.now() - start) / 1000, 's');
   reportMemory(target);
 }

@@ -80,7 +80,7 @@ test.each([
   await workspace.attempted(endpoint);
   const release = receiver.holdAnswers();
   await until(() => receiver.open > 0);
-  for (const status of ['latest', 'delayed', 'active']) {
+  for (const status of ['latest', 'delayed', 'waiting-children', 'active']) {
     const queues = await system.as(ADMIN_KEY).get(`~/admin/queues/api/queues?activeQueue=deliveries&status=${status}`);
     expect(queues.status).toBe(200);
   }

@@ -1,10 +1,10 @@
 import { createBullBoard } from '@bull-board/api';
-import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { ExpressAdapter } from '@bull-board/express';
 import { ApiError } from '@hookline/contract';
 import { publicPath } from '@hookline/runtime';
 import { Router, type Request, type RequestHandler } from 'express';
 import { checkRole } from './auth/access.ts';
+import { DeliveryAdapter } from './board-adapter.ts';
 import type { Api } from './handler.ts';
 import { pageHeaders } from './http/page-headers.ts';
 
@@ -29,9 +29,7 @@ const isBrowser = (request: Request): boolean => request.get('user-agent')?.star
 export function queueBoard({ context, auth }: Api): Router {
   const root = publicPath(context.settings);
   const serverAdapter = new ExpressAdapter().setBasePath(root + PATH);
-  const description = 'The front of each backlog. A job that waits for its endpoint is listed as delayed.';
-  const queues = (): BullMQAdapter[] =>
-    context.queue.shards.map(({ bull }) => new BullMQAdapter(bull, { readOnlyMode: true, description }));
+  const queues = (): DeliveryAdapter[] => context.queue.shards.map(({ bull }) => new DeliveryAdapter(bull, context));
   const board = createBullBoard({
     queues: queues(),
     serverAdapter,

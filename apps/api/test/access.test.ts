@@ -192,7 +192,7 @@ describe('without a key', () => {
     }
     expect((await anyone.get('~/admin/queues', basic(ADMIN_KEY))).text).toContain('<html');
     const { body, text } = await admin.get(
-      '~/admin/queues/api/queues?activeQueue=deliveries&status=delayed&jobsPerPage=100',
+      '~/admin/queues/api/queues?activeQueue=deliveries&status=latest&jobsPerPage=100',
     );
     expect(body.queues[0].jobs.map(({ data }) => data)).toContainEqual(
       expect.objectContaining({ workspace_id: workspace.id, endpoint_id: endpoint.id, event_type: 'invoice.paid' }),

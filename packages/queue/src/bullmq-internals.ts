@@ -5,19 +5,20 @@ import type { Queue } from 'bullmq';
 import type { Connection } from './connection.ts';
 
 /**
- * A job is a hash under its id. A delayed job's id is in a sorted set, scored by its due time times 4096: BullMQ uses
- * the low bits to order the jobs of one millisecond, which we do not need. A job that may run now is in the wait list.
- * Idle workers block on the marker set, where "0" means that a job is waiting, and "1" is scored by the next due time.
- * A running job is in the active list, and has a lock that holds its worker's token.
+ * A job is a hash under its id. A job that may run now is in the wait list, and idle workers block on the marker set,
+ * where "0" means that there is one. A running job is in the active list, and has a lock that holds its worker's token.
+ *
+ * Any other job is *set aside*, in one of two sorted sets. It is delayed if its time has not come, and scored by that
+ * time times 4096: BullMQ uses the low bits to order the jobs of one millisecond. A job that is due, but has no slot, is
+ * in "waiting-children", which is BullMQ's only state for a wait that has no date.
  */
-const JOB_FUNCTIONS = `
+export const JOB_FUNCTIONS = `
 local jobs = {}
 do
   local DELAYED, WAIT, MARKER, JOB_PREFIX = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
-  local ACTIVE, STALLED = JOB_PREFIX .. 'active', JOB_PREFIX .. 'stalled'
+  local ACTIVE, STALLED, UNDATED = JOB_PREFIX .. 'active', JOB_PREFIX .. 'stalled', JOB_PREFIX .. 'waiting-children'
   local SCORE_PER_MS = 4096
   local NOT_LOCKED, NOT_ACTIVE, LOCKED_BY_ANOTHER = -2, -3, -6
-  local anyAdded, anyPromoted = false, false
 
   -- A full Redis refuses a script whose first write could use memory, and never stops one after that. A script that
   -- makes room again calls this first, for a write that cannot.
@@ -29,52 +30,68 @@ do
     return redis.call('HEXISTS', JOB_PREFIX .. 'meta', 'paused') == 1
   end
 
-  -- Gives false, and changes nothing, if the job exists. Its data and options are JSON.
-  function jobs.addDelayed(id, name, data, options, now, delay)
+  -- Makes a job that is in no state yet. Gives false, and changes nothing, if it exists. Its data and options are JSON.
+  function jobs.add(id, name, data, options, now, delay)
     local key = JOB_PREFIX .. id
     if redis.call('HEXISTS', key, 'data') == 1 then return false end
     redis.call('HSET', key, 'data', data, 'name', name, 'opts', options, 'timestamp', now, 'delay', delay, 'priority', '0')
-    redis.call('ZADD', DELAYED, (now + delay) * SCORE_PER_MS, id)
-    anyAdded = true
     return true
   end
 
-  function jobs.isDelayed(id)
-    return redis.call('ZSCORE', DELAYED, id) ~= false
-  end
-
-  -- For a later time only, as workers are not told. A job that is not delayed is left alone.
-  function jobs.postpone(id, dueAt)
-    redis.call('ZADD', DELAYED, 'XX', dueAt * SCORE_PER_MS, id)
-  end
-
-  -- Lets a delayed job without a priority run now. Gives false if it is not delayed.
-  function jobs.promote(id)
-    if redis.call('ZREM', DELAYED, id) == 0 then return false end
+  -- These two give a state to a job that has none.
+  function jobs.enqueue(id)
     redis.call('LPUSH', WAIT, id)
-    anyPromoted = true
+  end
+
+  function jobs.setAside(id, dueAt, now)
+    if dueAt > now then redis.call('ZADD', DELAYED, dueAt * SCORE_PER_MS, id) else redis.call('ZADD', UNDATED, dueAt, id) end
+  end
+
+  -- Takes its state from a job that is set aside. Gives false for any other.
+  function jobs.takeUp(id)
+    return redis.call('ZREM', UNDATED, id) == 1 or redis.call('ZREM', DELAYED, id) == 1
+  end
+
+  -- Takes its state from a job that is not set aside. Gives false if a worker has it.
+  function jobs.takeBack(id)
+    if redis.call('EXISTS', JOB_PREFIX .. id .. ':lock') == 1 then return false end
+    if redis.call('LREM', WAIT, 0, id) == 0 then redis.call('LREM', ACTIVE, 0, id) end
     return true
   end
 
-  -- Gives false, and changes nothing, if the job is not delayed.
-  function jobs.removeDelayed(id)
-    if redis.call('ZREM', DELAYED, id) == 0 then return false end
+  -- Gives false, and changes nothing, unless the job is set aside.
+  function jobs.remove(id)
+    if not jobs.takeUp(id) then return false end
     redis.call('DEL', JOB_PREFIX .. id)
     return true
   end
 
-  -- Empty if there is no such job.
+  -- Nothing if there is no such job.
   function jobs.dataOf(id)
-    return cjson.decode(redis.call('HGET', JOB_PREFIX .. id, 'data') or '{}')
+    local data = redis.call('HGET', JOB_PREFIX .. id, 'data')
+    return data and cjson.decode(data)
   end
 
-  -- The ids of the delayed jobs that are due last.
-  function jobs.lastDelayed(count)
-    return redis.call('ZRANGE', DELAYED, -count, -1)
+  function jobs.countSetAside()
+    return redis.call('ZCARD', DELAYED) + redis.call('ZCARD', UNDATED)
   end
 
-  function jobs.countDelayed()
-    return redis.call('ZCARD', DELAYED)
+  -- The ids of the last jobs of each set.
+  function jobs.lastSetAside(count)
+    local ids = redis.call('ZRANGE', DELAYED, -count, -1)
+    for _, id in ipairs(redis.call('ZRANGE', UNDATED, -count, -1)) do ids[#ids + 1] = id end
+    return ids
+  end
+
+  -- The ids of the first delayed jobs whose time has come.
+  function jobs.fallenDue(now, count)
+    return redis.call('ZRANGEBYSCORE', DELAYED, 0, (now + 1) * SCORE_PER_MS - 1, 'LIMIT', 0, count)
+  end
+
+  -- When the first delayed job is due, if there is one.
+  function jobs.nextDueAt()
+    local score = redis.call('ZRANGE', DELAYED, 0, 0, 'WITHSCORES')[2]
+    return score and math.floor(score / SCORE_PER_MS)
   end
 
   -- Removes a running job that has ended well. Gives BullMQ's code for the error if the job is not this worker's.
@@ -99,30 +116,11 @@ do
     return redis.call('HGETALL', key), id
   end
 
-  -- One marker wakes one worker, however many jobs wait. So a worker that leaves some passes it on. Gives whether it did.
-  function jobs.wakeAnotherWorker()
+  -- Gives false if no job waits. One marker wakes one worker, however many do, so a worker that leaves some passes it on.
+  function jobs.wakeWorker()
     if redis.call('EXISTS', WAIT) == 0 then return false end
     redis.call('ZADD', MARKER, 0, '0')
     return true
-  end
-
-  -- BullMQ's own scripts add to its stream of events, and it counts on the job's end to trim it.
-  function jobs.trimEvents()
-    local maxLength = redis.call('HGET', JOB_PREFIX .. 'meta', 'opts.maxLenEvents')
-    if maxLength then redis.call('XTRIM', JOB_PREFIX .. 'events', 'MAXLEN', '~', maxLength) end
-  end
-
-  -- When the first delayed job is due, if there is one.
-  function jobs.nextDueAt()
-    local score = redis.call('ZRANGE', DELAYED, 0, 0, 'WITHSCORES')[2]
-    return score and math.floor(score / SCORE_PER_MS)
-  end
-
-  -- A script calls this once, after it has added or promoted jobs, so that idle workers notice them.
-  function jobs.wakeWorkers()
-    if anyPromoted then redis.call('ZADD', MARKER, 0, '0') end
-    local dueAt = anyAdded and jobs.nextDueAt()
-    if dueAt then redis.call('ZADD', MARKER, dueAt, '1') end
   end
 end
 `;

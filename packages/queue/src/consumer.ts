@@ -1,11 +1,10 @@
-import { errorMessage, throttledWarning, within, type Logger, type Service } from '@hookline/runtime';
+import { Batcher, throttledWarning, within, type Logger, type Service } from '@hookline/runtime';
 import { DelayedError, Worker, type Job, type WorkerOptions } from 'bullmq';
 import { connectPatiently } from './connection.ts';
 import type { DeliveryQueue } from './delivery-queue.ts';
 import type { EndpointLimits } from './gate-request.ts';
 import { groupingBackend } from './grouping-backend.ts';
 import { entryOf, offerOf, type Due, type JobData } from './jobs.ts';
-import { answerRefills } from './refills.ts';
 import type { Shard } from './shard.ts';
 import { Slots } from './slots.ts';
 import { WorkerRoom } from './worker-room.ts';
@@ -21,7 +20,7 @@ export type NextStep =
 
 export interface JobRun {
   deliveryId: string;
-  /** Asks for one of the endpoint's slots. It is held until the handler returns. */
+  /** Asks for one of the endpoint's slots. It is kept until the handler returns. */
   acquireSlot(limits: EndpointLimits): Promise<boolean>;
   /** Runs the request itself, so that the gate learns how quickly the endpoint answers. */
   time<Result>(send: () => Promise<Result>): Promise<Result>;
@@ -37,11 +36,12 @@ export interface ConsumerOptions {
 
 /** After a fault of our own, which uses up no attempt. */
 const FAULT_WAIT_MS = 2000;
-/** A job is delayed first and offered second. If the process dies in between, BullMQ wakes it after this. */
+/** A job is delayed first and offered second. If the process dies in between, the gate lists it after this. */
 const OFFER_GRACE_MS = 10_000;
 /** Short enough that a dead worker's jobs are running again within 30 s. */
 const LOCK_MS = 10_000;
 
+/** A failed attempt. It tells the backoff strategy the wait that the delivery's retry schedule has given. */
 class RetryLater extends Error {
   constructor(
     message: string,
@@ -56,7 +56,16 @@ export function consume(queue: DeliveryQueue, options: ConsumerOptions): Service
   const room = new WorkerRoom(options.concurrency);
   const running = new Map<string, Promise<NextStep>>();
   const warn = throttledWarning(options.logger, 'a job was put off by a fault of our own; no attempt was used');
-  const refills = answerRefills(options);
+  const warnOfRefill = throttledWarning(options.logger, 'a backlog could not be read from Postgres; it is tried again');
+  let closed = false;
+  /** Once asked, it runs one refill after another, until one finds nothing to do. */
+  const refills = new Batcher<void, void>({
+    async run(asked) {
+      if (!closed && (await options.refill().catch(warnOfRefill))) void refills.add();
+      return asked;
+    },
+    maxWeight: Infinity,
+  });
 
   async function runHandler(id: string, data: JobData): Promise<NextStep> {
     const entry = entryOf(id, data);
@@ -84,25 +93,19 @@ export function consume(queue: DeliveryQueue, options: ConsumerOptions): Service
     // After Redis has lost data, a rebuilt job can arrive while its delivery is still in flight here.
     if (running.has(id)) slots.cancelReservation(entryOf(id, data));
     else running.set(id, runHandler(id, data));
-    const step = await (running.get(id) as Promise<NextStep>).catch((error: unknown) => {
-      warn(error);
-      throw new RetryLater(errorMessage(error), FAULT_WAIT_MS);
-    });
-    if (step.kind === 'done') return;
-
-    const delay = Math.max(step.due[1], OFFER_GRACE_MS);
-    if (step.kind === 'wait' && step.failure !== undefined)
-      await job.moveToFailed(new RetryLater(step.failure, delay), token);
-    else await job.moveToDelayed(Date.now() + delay, token);
-    try {
-      const held = step.kind === 'held' && (await step.stillHeld());
-      await queue
-        .shardOf(data.endpoint_id)
-        .gate.send(held ? { removeUnlessListed: entryOf(id, data) } : { offer: [offerOf(id, data, step.due)] });
-    } catch (error) {
-      warn(error);
-    }
+    const step = await running.get(id)?.catch((error: unknown) => void warn(error));
+    if (step?.kind === 'done') return;
+    if (step?.kind === 'wait' && step.failure !== undefined)
+      await job.moveToFailed(new RetryLater(step.failure, step.due[1]), token);
+    else await job.moveToDelayed(Date.now() + (step ? OFFER_GRACE_MS : FAULT_WAIT_MS), token);
+    if (step) await offerAgain(id, data, step).catch(warn);
     throw new DelayedError();
+  }
+
+  async function offerAgain(id: string, data: JobData, step: Exclude<NextStep, { kind: 'done' }>): Promise<void> {
+    const held = step.kind === 'held' && (await step.stillHeld());
+    const { gate } = queue.shardOf(data.endpoint_id);
+    await gate.send(held ? { removeUnlessListed: entryOf(id, data) } : { offer: [offerOf(id, data, step.due)] });
   }
 
   const connection = connectPatiently(queue.setup, options.logger);
@@ -132,13 +135,13 @@ export function consume(queue: DeliveryQueue, options: ConsumerOptions): Service
   }
 
   let workers: Worker<JobData>[] = [];
-  let closing: Promise<unknown> = Promise.resolve();
+  let closing: Promise<unknown[]> = Promise.resolve([]);
   function closeWorkers(): void {
     closing = Promise.allSettled([closing, ...workers.map((worker) => worker.close())]);
   }
   function serveShards(): void {
     closeWorkers();
-    slots.watchShards(() => refills.ask());
+    slots.watchShards(() => void refills.add());
     workers = queue.shards.map(startWorker);
   }
   queue.on('shards', serveShards);
@@ -148,18 +151,12 @@ export function consume(queue: DeliveryQueue, options: ConsumerOptions): Service
     async close(): Promise<void> {
       queue.off('shards', serveShards);
       slots.retire();
-      const refillsEnded = refills.close();
+      closed = true;
       closeWorkers();
       // Sends are bounded by their deadline. Telling Redis is not, if it is down.
       do await Promise.allSettled(running.values());
-      while (
-        (await within(
-          2000,
-          closing.then(() => true),
-        )) === undefined &&
-        running.size > 0
-      );
-      await refillsEnded;
+      while (!(await within(2000, closing)) && running.size > 0);
+      await refills.drain();
       slots.close();
       connection.disconnect();
     },

@@ -19,6 +19,8 @@ export interface Refill {
 /** What has become of a shard's data since the last epoch. One that is `away` does not answer, or is full. */
 export type ShardState = 'kept' | 'lost' | 'away';
 
+type OfEndpoint = Pick<Scheduled, 'endpointId'>;
+
 const CHUNK = 250;
 
 /**
@@ -70,12 +72,8 @@ export class DeliveryQueue extends EventEmitter<{ shards: [] }> {
    * Sends each item to the shard of its endpoint, and gives how many jobs were made. A long list goes in turns with
    * others, so that it holds up none. A shard that fails does not keep the rest from theirs.
    */
-  async #distribute<Item>(
-    items: Item[],
-    endpointOf: (item: Item) => string,
-    requestOf: (items: Item[]) => GateRequest,
-  ): Promise<number> {
-    const groups = groupBy(items, (item) => this.shardOf(endpointOf(item)));
+  async #distribute<Item extends OfEndpoint>(items: Item[], requestOf: (own: Item[]) => GateRequest): Promise<number> {
+    const groups = groupBy(items, ({ endpointId }) => this.shardOf(endpointId));
     let made = 0;
     const sends = Array.from(groups, async ([{ gate }, own]) => {
       for (let start = 0; start < own.length; start += CHUNK) {
@@ -92,13 +90,10 @@ export class DeliveryQueue extends EventEmitter<{ shards: [] }> {
    * delivery again does no harm. Gives how many jobs were made.
    */
   offer(deliveries: Scheduled[], now: Date, { evenIfFull = false } = {}): Promise<number> {
-    return this.#distribute(
-      deliveries.filter(({ held }) => !held),
-      ({ endpointId }) => endpointId,
-      (own) => ({
-        offer: own.map((each) => offerOf(each.id, dataOf(each), dueOf(each.nextAttemptAt, now), evenIfFull)),
-      }),
-    );
+    const wanted = deliveries.filter(({ held }) => !held);
+    return this.#distribute(wanted, (own) => ({
+      offer: own.map((each) => offerOf(each.id, dataOf(each), dueOf(each.nextAttemptAt, now), evenIfFull)),
+    }));
   }
 
   /**
@@ -117,7 +112,8 @@ export class DeliveryQueue extends EventEmitter<{ shards: [] }> {
 
   /** Has the backlogs of these endpoints read again from their start, by refills. */
   async offerBacklogs(endpointIds: string[]): Promise<void> {
-    await this.#distribute(endpointIds, String, (bookmarkStart) => ({ bookmarkStart }));
+    const endpoints = endpointIds.map((endpointId) => ({ endpointId }));
+    await this.#distribute(endpoints, (own) => ({ bookmarkStart: own.map(({ endpointId }) => endpointId) }));
   }
 
   /** From one shard, among those that have asked for refills, so that a read stays small. They take turns. */
@@ -140,24 +136,18 @@ export class DeliveryQueue extends EventEmitter<{ shards: [] }> {
 
   /** After what was read has been offered. `next` is where to go on, unless the backlog has ended. */
   async finishRefills(refills: (Refill & { next: Refill['from'] | undefined })[], now: Date): Promise<void> {
-    await this.#distribute(
-      refills,
-      ({ endpointId }) => endpointId,
-      (own) => ({
-        finishRefill: own.map(({ endpointId, lease, next }) =>
-          next ? [endpointId, lease, ...dueOf(next.nextAttemptAt, now), next.id] : [endpointId, lease],
-        ),
-      }),
-    );
+    await this.#distribute(refills, (own) => ({
+      finishRefill: own.map(({ endpointId, lease, next }) => [
+        endpointId,
+        lease,
+        next && [...dueOf(next.nextAttemptAt, now), next.id],
+      ]),
+    }));
   }
 
   /** For deliveries that have ended or are gone. A job that has left its waiting list ends when it reads its row. */
   async remove(deliveries: Pick<Scheduled, 'id' | 'endpointId'>[]): Promise<void> {
-    await this.#distribute(
-      deliveries,
-      ({ endpointId }) => endpointId,
-      (own) => ({ remove: own.map(({ id }) => id) }),
-    );
+    await this.#distribute(deliveries, (own) => ({ remove: own.map(({ id }) => id) }));
   }
 
   /** Lets a waiting list use raised limits at once. Workers pass the limits on with every attempt anyway. */

@@ -15,7 +15,7 @@ export interface RedisReport {
 }
 
 type Address = { host: string; port: number };
-type ProbeOptions = Pick<RedisOptions, 'host' | 'port' | 'tls' | 'username' | 'password' | 'db'>;
+type Server = Pick<RedisOptions, 'host' | 'port' | 'tls' | 'username' | 'password' | 'db'> & { url?: string };
 
 const PROBE = {
   lazyConnect: true,
@@ -32,10 +32,7 @@ const PASSING =
   /\b(LOADING|OOM|BUSY|MISCONF|READONLY|MASTERDOWN|NOREPLICAS|CLUSTERDOWN|TRYAGAIN|max number of clients)\b/;
 
 /** Runs `work` on a connection of its own. A fault of the handshake is thrown as it is. */
-async function probe<Result>(
-  server: ProbeOptions & { url?: string },
-  work: (redis: Redis) => Promise<Result>,
-): Promise<Result> {
+async function probe<Result>(server: Server, work: (redis: Redis) => Promise<Result>): Promise<Result> {
   const { url, ...options } = { ...server, ...PROBE };
   const redis = url ? new Redis(url, options) : new Redis(options);
   let cause: unknown;
@@ -65,17 +62,11 @@ function explain(error: unknown, { urlSetting }: RedisSetup, login: string): unk
     return stop('Redis refuses the password', `check ${login}, and HOOKLINE_REDIS_MODE`);
   if (message.startsWith('NOPERM')) return stop('The Redis user lacks a right', `give it +${command?.name}`);
   if (command?.name === 'select')
-    return stop(
-      `Redis refuses the database number in ${urlSetting}`,
-      'remove it, and set HOOKLINE_REDIS_MODE if this is a cluster or a sentinel',
-    );
+    return stop(`Redis refuses the database number in ${urlSetting}`, 'remove it, and check HOOKLINE_REDIS_MODE');
   if (CERTIFICATE_REFUSED.test(code))
     return stop('Redis wants a client certificate that it trusts', `check ${CERTIFICATE_SETTINGS}`);
   if (TLS_FAULT.test(code))
-    return stop(
-      'TLS to Redis failed',
-      `check the scheme and host in ${urlSetting}, or trust its CA with NODE_EXTRA_CA_CERTS`,
-    );
+    return stop('TLS to Redis failed', `check the scheme and host in ${urlSetting}, and NODE_EXTRA_CA_CERTS`);
   return error;
 }
 

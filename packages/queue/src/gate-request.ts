@@ -1,6 +1,6 @@
 import { DEFAULT_MAX_CONCURRENCY } from '@hookline/contract';
 import { JOB_OPTIONS, type Due, type Offer } from './jobs.ts';
-import type { Pace } from './paces.ts';
+import type { Speed } from './speeds.ts';
 
 export interface EndpointLimits {
   id: string;
@@ -22,13 +22,11 @@ export interface GateRequest {
   acquire?: string;
   renew?: string[];
   release?: string;
-  pace?: [endpointId: string, pace: Pace];
+  speed?: [endpointId: string, speed: Speed];
   /** Endpoints of which any pending delivery may lack a job. */
   bookmarkStart?: string[];
   leaseRefills?: true;
-  finishRefill?: (
-    [endpointId: string, lease: string] | [endpointId: string, lease: string, ...next: Due, id: string]
-  )[];
+  finishRefill?: [endpointId: string, lease: string, rest: [...Due, id: string] | undefined][];
   /** A worker, as `<id> <concurrency>`. */
   heartbeat?: string;
   retire?: string;
@@ -40,7 +38,7 @@ const JOB_OPTIONS_JSON = JSON.stringify(JOB_OPTIONS);
 export function mergeRequests(requests: GateRequest[]): object {
   const lists: Record<string, unknown[]> = {};
   const limitsById = new Map<string, unknown>();
-  const paces = new Map<string, Pace>();
+  const speeds = new Map<string, Speed>();
   const merged: Record<string, unknown> = { defaultLimit: DEFAULT_MAX_CONCURRENCY, jobOptions: JOB_OPTIONS_JSON };
   for (const request of requests) {
     for (const field in request) {
@@ -49,11 +47,11 @@ export function mergeRequests(requests: GateRequest[]): object {
       if (field === 'limits') {
         const { id, maxConcurrency, rateLimitPerSecond } = value as EndpointLimits;
         limitsById.set(id, [id, maxConcurrency, rateLimitPerSecond ?? 0]);
-      } else if (field === 'pace') paces.set(...(value as [string, Pace]));
+      } else if (field === 'speed') speeds.set(...(value as [string, Speed]));
       else if (field === 'heartbeat' || field === 'retire' || field === 'leaseRefills') merged[field] = value;
       else if (Array.isArray(value)) for (const item of value) (lists[field] ??= []).push(item);
       else (lists[field] ??= []).push(value);
     }
   }
-  return Object.assign(merged, lists, { limits: [...limitsById.values()], pace: [...paces] });
+  return Object.assign(merged, lists, { limits: [...limitsById.values()], speed: [...speeds] });
 }

@@ -89,11 +89,12 @@ export class Gate {
     return this.#failed && this.#runningSince !== undefined;
   }
 
-  async #runScript(input: object): Promise<ScriptResult> {
+  async #runScript(merged: object): Promise<ScriptResult> {
     this.#runningSince = performance.now();
     try {
       const memory = await this.#readMemory();
-      const result = await this.#script(this.#prefix, JSON.stringify({ ...input, memory }));
+      const input = { ...merged, memory, shards: this.#shardCount, elsewhere: this.watcher?.usageElsewhere() };
+      const result = await this.#script(this.#prefix, JSON.stringify(input));
       memory.jobs ??= result[6];
       this.#failed = false;
       return result;
@@ -107,15 +108,9 @@ export class Gate {
 
   async #run(requests: GateRequest[]): Promise<GateAnswer[]> {
     const leaser = requests.find((request) => request.leaseRefills);
-    const merged = {
-      shards: this.#shardCount,
-      byWorker: this.watcher !== undefined,
-      elsewhere: this.watcher?.usageElsewhere(),
-      ...mergeRequests(requests),
-    };
     // A shard that does not answer is not asked for refills again until it does.
     if (leaser) this.refillsDue = false;
-    const [slots, made, leases, nextTimerMs, refillsDue, usage] = await this.#runScript(merged);
+    const [slots, made, leases, nextTimerMs, refillsDue, usage] = await this.#runScript(mergeRequests(requests));
     this.refillsDue = refillsDue > 0;
     this.watcher?.afterRun({ usage, nextTimerMs });
     const granted = new Set<string | undefined>(slots);
@@ -135,7 +130,7 @@ export class Gate {
 
   async isAtLimit(endpointId: string): Promise<boolean> {
     const [hasWaitingList, turn] = await Promise.all([
-      this.#redis.exists(`${this.#prefix}line:${endpointId}`),
+      this.#redis.exists(`${this.#prefix}waiting:${endpointId}`),
       this.#redis.hget(`${this.#prefix}endpoint:${endpointId}`, 'turn'),
     ]);
     return hasWaitingList === 1 && !turn;

@@ -12,20 +12,15 @@ type Place = [endedId: string | false, token: string, wantsNext: boolean];
 /** The code of an error, or else the fields and the id of the next job, if there is one. */
 type Outcome = { error?: number; fields?: string[]; id?: string };
 
-interface Exchanged {
-  outcomes: Outcome[];
-  /** When the first delayed job is due, or 0. */
-  nextDueAt: number;
-  /** Whether another job might start now. */
-  more: boolean;
-}
+/** `more` says whether a job is left waiting. */
+type Exchanged = { outcomes: Outcome[]; more: boolean };
+const NO_JOB: Exchanged = { outcomes: [], more: false };
 
-/** Only BullMQ's own script starts a delayed job that is due, or heeds a pause. Places are then left free for it. */
-const EXCHANGE_JOBS = `
+/** BullMQ's own script would also start delayed jobs that are due. Those are the gate's, as they need a slot first. */
+export const EXCHANGE_SCRIPT = `
 jobs.runEvenIfFull()
-local now, lockMs, dueAt = ARGV[1], ARGV[2], jobs.nextDueAt()
-local leftToBullMQ = dueAt and dueAt <= tonumber(now) or jobs.isPaused()
-local mayStart, outcomes = not leftToBullMQ, {}
+local now, lockMs, paused = ARGV[1], ARGV[2], jobs.isPaused()
+local mayStart, outcomes = not paused, {}
 for index, place in ipairs(cjson.decode(ARGV[3])) do
   local endedId, token, wantsNext = unpack(place)
   local outcome = { error = endedId and jobs.complete(endedId, token) or nil }
@@ -35,34 +30,29 @@ for index, place in ipairs(cjson.decode(ARGV[3])) do
   end
   outcomes[index] = outcome
 end
-jobs.trimEvents()
-return cjson.encode({ outcomes = outcomes, nextDueAt = dueAt or 0, more = leftToBullMQ or jobs.wakeAnotherWorker() })
+return cjson.encode({ outcomes = outcomes, more = not paused and jobs.wakeWorker() })
 `;
 
 export function groupingBackend(redis: Connection, lockMs: number): BackendFactory<RedisQueueBackend> {
   class Backend extends WaitingBackend {
-    readonly #script = defineJobScript<string>(redis, this, 'exchangeJobs', EXCHANGE_JOBS);
+    readonly #script = defineJobScript<string>(redis, this, 'exchangeJobs', EXCHANGE_SCRIPT);
     readonly #ended = new Batcher<Place, unknown[]>({ run: (group) => this.#complete(group), maxWeight: 500 });
     /**
-     * A worker that has got a job asks for another, and waits only once there is none. If the job was the last, this is
-     * the answer, and Redis is spared the question. Whatever has come since has set the marker, which ends the wait at once.
+     * A worker that has got a job asks for another, and waits only once there is none. If the job was the last,
+     * Redis is spared the question. Whatever has come since has set the marker, which ends the wait at once.
      */
-    #afterLastJob: unknown[] | undefined;
+    #tookLastJob = false;
 
-    override async moveToActive(token: string, name?: string): Promise<unknown[]> {
-      const known = this.#afterLastJob;
-      this.#afterLastJob = undefined;
-      if (known) return known;
-      const { outcomes, nextDueAt, more } = await this.#exchange([[false, token, true]]);
+    override async moveToActive(token: string): Promise<unknown[]> {
+      const { outcomes, more } = this.#tookLastJob ? NO_JOB : await this.#exchange([[false, token, true]]);
       const [outcome = {}] = outcomes;
-      if (!outcome.id && more) return super.moveToActive(token, name);
-      if (outcome.id && !more) this.#afterLastJob = this.#nextJob({}, nextDueAt);
-      return this.#nextJob(outcome, nextDueAt);
+      this.#tookLastJob = outcome.id !== undefined && !more;
+      return this.#nextJob(outcome);
     }
 
     /** A marker must lead to a real question. A job that is put off asks for its successor even during a wait. */
     override waitForJob(seconds: number): Promise<Marker | null> {
-      return super.waitForJob(seconds).finally(() => (this.#afterLastJob = undefined));
+      return super.waitForJob(seconds).finally(() => (this.#tookLastJob = false));
     }
 
     override async moveToCompleted(
@@ -76,9 +66,9 @@ export function groupingBackend(redis: Connection, lockMs: number): BackendFacto
     }
 
     async #complete(group: Place[]): Promise<(unknown[] | Error)[]> {
-      const { outcomes, nextDueAt } = await this.#exchange(group);
+      const { outcomes } = await this.#exchange(group);
       return outcomes.map((outcome, index) => {
-        if (!outcome.error) return this.#nextJob(outcome, nextDueAt);
+        if (!outcome.error) return this.#nextJob(outcome);
         const jobId = group[index]?.[0] as string;
         return this.finishedErrors({ code: outcome.error, jobId, command: 'moveToFinished', state: 'active' });
       });
@@ -88,8 +78,8 @@ export function groupingBackend(redis: Connection, lockMs: number): BackendFacto
       return JSON.parse(await this.#script(Date.now(), lockMs, JSON.stringify(places))) as Exchanged;
     }
 
-    #nextJob({ fields, id }: Outcome, nextDueAt: number): unknown[] {
-      return this.toNextJobData([fields, id, 0, id ? 0 : nextDueAt]);
+    #nextJob({ fields, id }: Outcome): unknown[] {
+      return this.toNextJobData([fields, id, 0, 0]);
     }
   }
   return createRedisBackendFactory({ Backend });

@@ -22,7 +22,7 @@ export interface JobData {
   bytes: number;
 }
 
-// The row counts attempts, so BullMQ must never give up.
+// The row counts attempts, so BullMQ must never give up. The backoff strategy is in consumer.ts.
 export const JOB_OPTIONS: JobsOptions = { attempts: 2 ** 31 - 1, backoff: { type: 'stored' }, stackTraceLimit: 0 };
 
 /** When a delivery is due, and how long that is from now, both by the caller's clock. */

@@ -6,7 +6,7 @@ import type { Redis } from 'ioredis';
  */
 const COMMANDS_BY_ARGUMENTS = [
   'info time',
-  'del exists get hgetall incr llen persist pttl rpop scan scard smembers srandmember unlink zcard zpopmin',
+  'del exists get hgetall incr llen persist pttl rpop scan scard smembers unlink zcard zpopmin',
   'bzpopmin eval evalsha expire hdel hexists hget hmget lindex lpush pexpire rpoplpush rpush sadd set srem zrem zscore',
   'hincrby hmset hset hsetnx lrange lrem xtrim zadd zcount zrange zrangebyscore zremrangebyscore zrevrange zrevrangebyscore',
   'xadd',

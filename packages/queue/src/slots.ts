@@ -4,7 +4,7 @@ import type { DeliveryQueue } from './delivery-queue.ts';
 import type { EndpointLimits } from './gate-request.ts';
 import type { Gate } from './gate.ts';
 import { endpointOf } from './jobs.ts';
-import { OVERDUE_MS, Paces, type Pace } from './paces.ts';
+import { OVERDUE_MS, Speeds, type Speed } from './speeds.ts';
 import { HEARTBEAT_MS, ShardWatch } from './shard-watch.ts';
 
 /**
@@ -15,12 +15,12 @@ export class Slots {
   readonly #queue: DeliveryQueue;
   readonly #workerId = randomBytes(6).toString('hex');
   readonly #worker: string;
-  readonly #held = new Set<string>();
+  readonly #acquired = new Set<string>();
   readonly #heartbeat = setInterval(() => this.#beat(), HEARTBEAT_MS);
-  readonly #paces = new Paces();
-  readonly #paceCheck = setInterval(() => this.#reportSlow(), OVERDUE_MS / 5);
+  readonly #speeds = new Speeds();
+  readonly #speedCheck = setInterval(() => this.#reportSlow(), OVERDUE_MS / 5);
   /** Each goes to the gate with the release of its request's slot, which saves a run of the script. */
-  readonly #newPaces = new Map<string, Pace>();
+  readonly #newSpeeds = new Map<string, Speed>();
   #watches: ShardWatch[] = [];
   #count = 0;
   #retired = false;
@@ -42,27 +42,27 @@ export class Slots {
   async acquire(entry: string, limits: EndpointLimits): Promise<string | undefined> {
     const slot = `${entry} ${this.#workerId}.${this.#count++}`;
     if (!(await this.#gateOf(limits.id).send({ limits, acquire: slot })).granted) return undefined;
-    this.#held.add(slot);
+    this.#acquired.add(slot);
     return slot;
   }
 
   /** Only the request is timed, so that a slow Postgres does not make endpoints look slow. */
   async time<Result>(endpointId: string, send: () => Promise<Result>): Promise<Result> {
-    const request = this.#paces.start(endpointId, performance.now());
+    const request = this.#speeds.start(endpointId, performance.now());
     try {
       return await send();
     } finally {
-      const pace = this.#paces.end(request);
-      if (pace) this.#newPaces.set(endpointId, pace);
+      const speed = this.#speeds.end(request);
+      if (speed) this.#newSpeeds.set(endpointId, speed);
     }
   }
 
   release(slot: string): void {
-    this.#held.delete(slot);
+    this.#acquired.delete(slot);
     const endpointId = endpointOf(slot);
-    const pace = this.#newPaces.get(endpointId);
-    this.#newPaces.delete(endpointId);
-    this.#gateOf(endpointId).tell({ release: slot, pace: pace && [endpointId, pace] });
+    const speed = this.#newSpeeds.get(endpointId);
+    this.#newSpeeds.delete(endpointId);
+    this.#gateOf(endpointId).tell({ release: slot, speed: speed && [endpointId, speed] });
   }
 
   /** The job will not send now, so the slot that was reserved for it can go to the next. */
@@ -79,7 +79,7 @@ export class Slots {
   close(): void {
     for (const watch of this.#watches) watch.close();
     clearInterval(this.#heartbeat);
-    clearInterval(this.#paceCheck);
+    clearInterval(this.#speedCheck);
   }
 
   #gateOf(endpointId: string): Gate {
@@ -87,12 +87,12 @@ export class Slots {
   }
 
   #reportSlow(): void {
-    for (const id of this.#paces.findNewlySlow(performance.now())) this.#gateOf(id).tell({ pace: [id, 'slow'] });
+    for (const id of this.#speeds.findNewlySlow(performance.now())) this.#gateOf(id).tell({ speed: [id, 'slow'] });
   }
 
   #beat(): void {
-    const held = groupBy([...this.#held], (slot) => this.#gateOf(endpointOf(slot)));
+    const acquired = groupBy([...this.#acquired], (slot) => this.#gateOf(endpointOf(slot)));
     for (const { gate } of this.#queue.shards)
-      gate.tell({ heartbeat: this.#retired ? undefined : this.#worker, renew: held.get(gate) });
+      gate.tell({ heartbeat: this.#retired ? undefined : this.#worker, renew: acquired.get(gate) });
   }
 }

@@ -1,4 +1,4 @@
-import { Paces } from '../src/paces.ts';
+import { Speeds } from '../src/speeds.ts';
 import { gateKey, openGate } from './harness.ts';
 
 let rig;
@@ -6,7 +6,7 @@ beforeEach(async () => void (rig = await openGate()));
 
 /** 100 slots, of which endpoints that hang have taken what they can. Gives their slots. */
 async function hang(count, fields) {
-  for (let n = 0; n < count; n++) await rig.add(`hanging${n}-`, 5, { pace: 'slow', ...fields });
+  for (let n = 0; n < count; n++) await rig.add(`hanging${n}-`, 5, { speed: 'slow', ...fields });
   await rig.heartbeat(100);
   return rig.start();
 }
@@ -17,64 +17,64 @@ test.each([
 ])('hanging endpoints of %s leave room for quick and for untried ones', async (_name, fields, taken) => {
   expect(await hang(120, fields)).toHaveLength(taken);
   await rig.add('untried', 1);
-  await rig.add('quick', 4, { pace: 'quick' });
-  expect(await rig.promotedIds()).toEqual(['untried0', 'quick0', 'quick1', 'quick2', 'quick3']);
+  await rig.add('quick', 4, { speed: 'quick' });
+  expect(await rig.handedOutIds()).toEqual(['untried0', 'quick0', 'quick1', 'quick2', 'quick3']);
 });
 
 test("a quick endpoint's job finds few of slow endpoints ahead of it", async () => {
-  for (let n = 0; n < 50; n++) await rig.add(`hanging${n}-`, 5, { pace: 'slow' });
+  for (let n = 0; n < 50; n++) await rig.add(`hanging${n}-`, 5, { speed: 'slow' });
   await rig.heartbeat(1000);
-  await rig.add('quick', 1, { pace: 'quick' });
-  expect((await rig.promotedIds()).indexOf('quick0')).toBe(32);
+  await rig.add('quick', 1, { speed: 'quick' });
+  expect((await rig.handedOutIds()).indexOf('quick0')).toBe(32);
 });
 
 test("a workspace's quick endpoint is served beside its hanging ones", async () => {
   await hang(30, { workspaceId: 'both' });
-  await rig.add('quick', 2, { pace: 'quick', workspaceId: 'both' });
-  expect(await rig.promotedIds()).toEqual(['quick0', 'quick1']);
+  await rig.add('quick', 2, { speed: 'quick', workspaceId: 'both' });
+  expect(await rig.handedOutIds()).toEqual(['quick0', 'quick1']);
 });
 
 test('hanging endpoints that have had no slot go first when one is freed', async () => {
   const slots = await hang(100, { workspaceId: 'offender' });
   const served = new Set(slots.map((slot) => slot.split(' ')[0]));
   await Promise.all(slots.slice(0, 22).map(rig.release));
-  for (const { endpointId } of await rig.promoted()) served.add(endpointId);
+  for (const { endpointId } of await rig.handedOut()) served.add(endpointId);
   expect(served.size).toBe(100);
 });
 
 test('large payloads that hang hold up neither small ones nor those of a quick endpoint', async () => {
   expect(await hang(80, { workspaceId: 'offender', dataBytes: 2 ** 20 })).toHaveLength(48);
-  await rig.add('small', 2, { pace: 'slow' });
-  await rig.add('large', 2, { pace: 'quick', dataBytes: 2 ** 20 });
-  expect(await rig.promotedIds()).toEqual(['small0', 'small1', 'large0', 'large1']);
+  await rig.add('small', 2, { speed: 'slow' });
+  await rig.add('large', 2, { speed: 'quick', dataBytes: 2 ** 20 });
+  expect(await rig.handedOutIds()).toEqual(['small0', 'small1', 'large0', 'large1']);
 });
 
 test('endpoints that answer once and then hang cannot take the room that is kept', async () => {
   await rig.heartbeat(100);
   for (let n = 0; n < 20; n++) {
-    await rig.add(`flips${n}-`, 50, { pace: 'quick', workspaceId: 'offender' });
-    await rig.gate.send({ pace: [`flips${n}-`, 'slow'] });
+    await rig.add(`flips${n}-`, 50, { speed: 'quick', workspaceId: 'offender' });
+    await rig.gate.send({ speed: [`flips${n}-`, 'slow'] });
   }
   expect((await rig.start()).length).toBeLessThan(95);
-  await rig.add('quick', 3, { pace: 'quick' });
-  expect(await rig.promotedIds()).toEqual(['quick0', 'quick1', 'quick2']);
+  await rig.add('quick', 3, { speed: 'quick' });
+  expect(await rig.handedOutIds()).toEqual(['quick0', 'quick1', 'quick2']);
 });
 
 test('a workspace gains nothing by having many endpoints', async () => {
-  for (let n = 0; n < 20; n++) await rig.add(`many${n}-`, 10, { workspaceId: 'many', pace: 'slow' });
-  await rig.add('one', 100, { pace: 'slow' });
+  for (let n = 0; n < 20; n++) await rig.add(`many${n}-`, 10, { workspaceId: 'many', speed: 'slow' });
+  await rig.add('one', 100, { speed: 'slow' });
   await rig.heartbeat(100);
   const slots = await rig.start();
   expect(slots.filter((slot) => slot.startsWith('one')).length / slots.length).toBeCloseTo(0.5, 1);
   await Promise.all(slots.map(rig.release).concat(rig.gate.send({ retire: 'worker 100' })));
-  expect(await rig.redis.exists(gateKey('shares'), gateKey('holders'))).toBe(0);
+  expect(await rig.redis.exists(gateKey('shares'))).toBe(0);
 });
 
 test('an endpoint is slow once half of its open requests are overdue, and quick when it answers again', () => {
-  const paces = new Paces();
-  const [first, second, third] = [0, 500, 600].map((at) => paces.start('a', at));
-  expect(paces.findNewlySlow(1000)).toEqual([]);
-  expect(paces.findNewlySlow(1500)).toEqual(['a']);
-  expect([third, first, second].map((request) => paces.end(request))).toEqual(['slow', 'slow', 'slow']);
-  expect(paces.end(paces.start('a', 2000))).toBe('quick');
+  const speeds = new Speeds();
+  const [first, second, third] = [0, 500, 600].map((at) => speeds.start('a', at));
+  expect(speeds.findNewlySlow(1000)).toEqual([]);
+  expect(speeds.findNewlySlow(1500)).toEqual(['a']);
+  expect([third, first, second].map((request) => speeds.end(request))).toEqual(['slow', 'slow', 'slow']);
+  expect(speeds.end(speeds.start('a', 2000))).toBe('quick');
 });

@@ -9,8 +9,7 @@ import { openQueue } from './harness.ts';
 const timestamp = Date.now();
 let redis, ours, theirs;
 
-const lua = (call) =>
-  defineJobScript(redis, ours, 'underTest', `local result = ${call} jobs.wakeWorkers() return result`)();
+const lua = (call) => defineJobScript(redis, ours, 'underTest', `return ${call}`)();
 const add = (queue, jobId, delay) => queue.add('name', { n: 1 }, { ...JOB_OPTIONS, jobId, delay, timestamp });
 const addToBoth = (id, delay) => Promise.all([add(ours, id, delay), add(theirs, id, delay)]);
 
@@ -38,53 +37,47 @@ beforeEach(async () => {
   onCleanUp(() => Promise.all([ours.close(), theirs.close()]));
 });
 
-test('addDelayed stores what add does, and only once', async () => {
-  const addOurs = (delay) =>
-    lua(`jobs.addDelayed('a', 'name', '{"n":1}', '${JSON.stringify(JOB_OPTIONS)}', '${timestamp}', '${delay}')`);
-  expect([await addOurs(60_001), await addOurs(5)]).toEqual([1, null]);
-  await add(theirs, 'a', 60_001);
-  expect(await stored(ours, ['opts'])).toEqual(await stored(theirs, ['opts']));
+const withoutMarker = async (queue, ignoredFields) => ({ ...(await stored(queue, ignoredFields)), marker: undefined });
+
+test.each([
+  [60_001, `jobs.setAside('a', ${timestamp + 60_001}, ${timestamp})`],
+  [0, `jobs.enqueue('a')`],
+])("add stores what BullMQ's does with a delay of %i, and only once", async (delay, place) => {
+  const addOurs = (name) =>
+    lua(`jobs.add('a', '${name}', '{"n":1}', '${JSON.stringify(JOB_OPTIONS)}', '${timestamp}', '${delay}')`);
+  expect([await addOurs('name'), await addOurs('other')]).toEqual([1, null]);
+  await lua(place);
+  await add(theirs, 'a', delay);
+  expect(await withoutMarker(ours, ['opts'])).toEqual(await withoutMarker(theirs, ['opts']));
   expect((await ours.getJob('a')).opts).toMatchObject(JOB_OPTIONS);
 });
 
-test('isDelayed and countDelayed agree with BullMQ', async () => {
-  await Promise.all([add(ours, 'a', 60_000), add(ours, 'b', 0)]);
-  for (const id of ['a', 'b', 'none'])
-    expect((await lua(`jobs.isDelayed('${id}')`)) === 1).toBe((await ours.getJobState(id)) === 'delayed');
-  expect([await lua('jobs.countDelayed()'), await ours.getDelayedCount()]).toEqual([1, 1]);
-});
-
-test('postpone gives the due time that changeDelay does, and delays no other job', async () => {
-  await addToBoth('a', 1000);
-  await addToBoth('b', 0);
-  await (await theirs.getJob('a')).changeDelay(60_000);
-  const { delayed, marker } = await stored(theirs);
-  const dueAt = marker[marker.indexOf('1') + 1];
-  for (const id of ['a', 'b']) await lua(`jobs.postpone('${id}', ${dueAt})`);
-  expect((await stored(ours)).delayed).toEqual(delayed);
-});
-
-test("promote does what BullMQ's does, except for resetting the job's note of its delay", async () => {
+test("takeUp and enqueue do what promote does, except for resetting the job's note of its delay", async () => {
   for (const [id, delay] of Object.entries({ a: 60_000, b: 70_000, c: 80_000 })) await addToBoth(id, delay);
   for (const id of ['c', 'b']) {
-    expect([await lua(`jobs.promote('${id}')`), await lua(`jobs.promote('${id}')`)]).toEqual([1, null]);
+    expect([await lua(`jobs.takeUp('${id}')`), await lua(`jobs.takeUp('${id}')`)]).toEqual([1, null]);
+    await lua(`jobs.enqueue('${id}'), jobs.wakeWorker()`);
     await (await theirs.getJob(id)).promote();
   }
   expect(await stored(ours, ['delay'])).toEqual(await stored(theirs, ['delay']));
 });
 
-test('removeDelayed does what remove does, and only to a delayed job', async () => {
+test("remove does what BullMQ's does, and only to a job that is set aside", async () => {
   await addToBoth('a', 60_000);
   await addToBoth('b', 0);
-  expect([await lua(`jobs.removeDelayed('a')`), await lua(`jobs.removeDelayed('b')`)]).toEqual([1, null]);
+  expect([await lua(`jobs.remove('a')`), await lua(`jobs.remove('b')`)]).toEqual([1, null]);
   await theirs.remove('a');
   expect(await stored(ours)).toEqual(await stored(theirs));
 });
 
-test('dataOf and lastDelayed read what BullMQ has stored', async () => {
-  for (const [id, delay] of Object.entries({ c: 80_000, a: 60_000, b: 70_000 })) await add(ours, id, delay);
-  expect([await lua(`jobs.dataOf('a').n`), await lua(`jobs.dataOf('none').n`)]).toEqual([1, null]);
-  expect(await lua('jobs.lastDelayed(2)')).toEqual(['b', 'c']);
+test('what is set aside is read as BullMQ reads it', async () => {
+  for (const [id, delay] of Object.entries({ c: 80_000, a: 60_000, b: 70_000, d: 0 })) await add(ours, id, delay);
+  await lua(`jobs.takeBack('d'), jobs.setAside('d', 1, 2)`);
+  expect([await ours.getJobState('d'), await lua('jobs.countSetAside()')]).toEqual(['waiting-children', 4]);
+  expect([await lua(`jobs.dataOf('a').n`), await lua(`jobs.dataOf('none')`)]).toEqual([1, null]);
+  expect(await lua('jobs.lastSetAside(2)')).toEqual(['b', 'c', 'd']);
+  expect(await lua(`jobs.fallenDue(${timestamp + 70_000}, 9)`)).toEqual(['a', 'b']);
+  expect(await lua('jobs.nextDueAt()')).toBe(timestamp + 60_000);
 });
 
 describe('the backend that starts jobs, and completes them in groups', () => {
@@ -100,7 +93,7 @@ describe('the backend that starts jobs, and completes them in groups', () => {
     return workers;
   }
   const take = (worker, token) => worker.getNextJob(token, { block: false });
-  const storedJobs = async (queue) => ({ ...(await stored(queue, ['processedOn'])), marker: undefined });
+  const storedJobs = (queue) => withoutMarker(queue, ['processedOn']);
 
   test("ends jobs and starts the next ones as BullMQ's does", async () => {
     for (const id of ['a', 'b', 'c', 'd', 'e']) await addToBoth(id, 0);
@@ -111,10 +104,10 @@ describe('the backend that starts jobs, and completes them in groups', () => {
       await redis.sadd(worker.toKey('stalled'), 'a', 'other');
       const results = await Promise.all(running.map((job) => job.moveToCompleted(null, job.token, job.id !== 'b')));
       const [fields, id] = results[2];
-      const last = await worker.createJob(fields, id).moveToCompleted(null, 'three');
-      next.push([results[0][1], results[1]?.[1], id, fields.data, fields.attemptsStarted, Math.floor(last[3])]);
+      await worker.createJob(fields, id).moveToCompleted(null, 'three');
+      next.push([results[0][1], results[1]?.[1], id, fields.data, fields.attemptsStarted]);
     }
-    expect(next).toEqual(Array(2).fill(['d', undefined, 'e', '{"n":1}', 1, timestamp + 60_000]));
+    expect(next).toEqual(Array(2).fill(['d', undefined, 'e', '{"n":1}', 1]));
     expect(await storedJobs(ours)).toEqual(await storedJobs(theirs));
     expect(await storedJobs(ours)).toMatchObject({ active: ['d'], 'd:lock': ['one', true], stalled: ['other'] });
   });
@@ -186,24 +179,17 @@ describe('the backend that starts jobs, and completes them in groups', () => {
     expect(await storedJobs(ours)).toEqual(await storedJobs(theirs));
   });
 
-  test("keeps the stream of events as short as BullMQ's does", async () => {
-    await addToBoth('a', 0);
-    for (const worker of openWorkers()) {
-      const job = await take(worker, 'one');
-      await redis.hset(worker.toKey('meta'), 'opts.maxLenEvents', 100);
-      await Promise.all(Array.from({ length: 1000 }, () => redis.xadd(worker.toKey('events'), '*', 'event', 'active')));
-      await job.moveToCompleted(null, 'one');
-      expect(await redis.xlen(worker.toKey('events'))).toBeLessThan(300);
-    }
+  test('takeBack leaves a job to the worker that has its lock', async () => {
+    await add(ours, 'a', 0);
+    await take(openWorkers()[0], 'one');
+    expect([await lua(`jobs.takeBack('a')`), await ours.getJobState('a')]).toEqual([null, 'active']);
+    await redis.del(ours.toKey('a:lock'));
+    expect([await lua(`jobs.takeBack('a')`), await ours.getJobState('a')]).toEqual([1, 'unknown']);
   });
 
-  test('lets a delayed job that is due start, though other jobs keep waiting', async () => {
-    for (const id of ['a', 'b']) await add(ours, id, 0);
+  test('leaves a delayed job that is due to the gate', async () => {
     await add(ours, 'late', 60_000);
-    const [worker] = openWorkers();
-    const first = await take(worker, 'one');
     await redis.zadd(ours.toKey('delayed'), 4096, 'late');
-    expect((await first.moveToCompleted(null, 'one'))[0]).toBeNull();
-    expect([(await take(worker, 'one')).id, (await take(worker, 'two')).id]).toEqual(['b', 'late']);
+    expect(await take(openWorkers()[0], 'one')).toBeUndefined();
   });
 });

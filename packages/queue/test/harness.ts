@@ -40,8 +40,8 @@ export async function openGate() {
     return (await gate.send({ acquire: slot })).granted ? slot : undefined;
   }
 
-  /** The jobs that were promoted since the last call, in the order in which workers would get them. */
-  async function promoted() {
+  /** The jobs that were handed to the workers since the last call, in the order in which workers would get them. */
+  async function handedOut() {
     const ids = (await bull.getRanges(['waiting'], 0, -1, true)).filter((id) => !taken.has(id));
     for (const id of ids) taken.add(id);
     return ids.map((id) => jobs.get(id));
@@ -53,12 +53,12 @@ export async function openGate() {
     bull,
     gate,
     acquire,
-    promoted,
-    promotedIds: async () => (await promoted()).map(({ id }) => id),
-    /** Acquires the slots of promoted jobs, until that leads to no further ones. */
+    handedOut,
+    handedOutIds: async () => (await handedOut()).map(({ id }) => id),
+    /** Acquires the slots of the jobs that are handed out, until that leads to no further ones. */
     async start() {
       const slots = [];
-      for (let jobs; (jobs = await promoted()).length > 0;) slots.push(...(await Promise.all(jobs.map(acquire))));
+      for (let jobs; (jobs = await handedOut()).length > 0;) slots.push(...(await Promise.all(jobs.map(acquire))));
       return slots;
     },
     release: (slot) => gate.send({ release: slot }),
@@ -67,10 +67,10 @@ export async function openGate() {
     async add(
       endpointId,
       count,
-      { maxConcurrency = 1000, rateLimitPerSecond = null, pace = undefined, ...fields } = {},
+      { maxConcurrency = 1000, rateLimitPerSecond = null, speed = undefined, ...fields } = {},
     ) {
       await queue.setLimits({ id: endpointId, maxConcurrency, rateLimitPerSecond });
-      if (pace) await gate.send({ pace: [endpointId, pace] });
+      if (speed) await gate.send({ speed: [endpointId, speed] });
       const common = {
         endpointId,
         dataBytes: 2,
@@ -89,9 +89,16 @@ export async function openGate() {
     },
     /** Redis's clock cannot be moved, so this moves back the times at which things expire. */
     async elapse(ms) {
-      const keys = ['called', 'running', 'workers', 'timers', 'refills'].map(gateKey);
-      for (const key of [...keys, ...(await redis.keys(gateKey('starts:*'))), ...(await redis.keys(gateKey('line:*')))])
+      const keys = ['reserved', 'acquired', 'workers', 'timers', 'refills'].map(gateKey);
+      for (const key of [
+        ...keys,
+        ...(await redis.keys(gateKey('starts:*'))),
+        ...(await redis.keys(gateKey('waiting:*'))),
+      ])
         for (const member of await redis.zrange(key, 0, -1)) await redis.zincrby(key, -ms, member);
+      for (const id of await bull.getRanges(['delayed'], 0, -1))
+        await redis.zincrby(bull.toKey('delayed'), -ms * 4096, id);
+      for (const key of await redis.keys(gateKey('endpoint:*'))) await redis.hincrby(key, 'lastSlotAt', -ms);
     },
   };
 }

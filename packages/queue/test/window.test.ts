@@ -4,7 +4,7 @@ import { gateKey, openGate } from './harness.ts';
 let rig;
 beforeEach(async () => void (rig = await openGate()));
 
-const countJobs = () => rig.bull.getDelayedCount();
+const countJobs = () => rig.bull.getWaitingChildrenCount();
 
 /** Makes the gate read Redis's memory again, as it does after a second. Until then it only estimates. */
 function expireMemoryReading() {
@@ -54,11 +54,11 @@ test('a bookmark that is set during a refill outlasts it', async () => {
 
 test('backlogs leave a small Redis room, and a healthy endpoint still gets its jobs', async () => {
   await limitMemory(8);
-  for (let n = 0; n < 20; n++) await rig.add(`dead${n}-`, 1000, { pace: 'slow' });
+  for (let n = 0; n < 20; n++) await rig.add(`dead${n}-`, 1000, { speed: 'slow' });
   expect(await countJobs()).toBeLessThan(4000);
   expect(await rig.queue.takesWrites()).toBe(true);
-  await rig.add('healthy', 20, { pace: 'quick' });
-  expect(await rig.redis.zcard(gateKey('line:healthy'))).toBe(20);
+  await rig.add('healthy', 20, { speed: 'quick' });
+  expect(await rig.redis.zcard(gateKey('waiting:healthy'))).toBe(20);
 });
 
 test('a Redis that is full of jobs is emptied by the workers, and the backlogs are read again', async () => {
@@ -77,7 +77,7 @@ test('a Redis that is full of jobs is emptied by the workers, and the backlogs a
 
 test("a held delivery's job is removed, unless something has woken it", async () => {
   const [woken, held] = await rig.add('a', 2);
-  await rig.redis.zrem(gateKey('line:a'), held.entry);
+  await rig.redis.zrem(gateKey('waiting:a'), held.entry);
   for (const { entry } of [woken, held]) await rig.gate.send({ removeUnlessListed: entry });
-  expect(await rig.bull.getRanges(['delayed'], 0, -1)).toEqual(['a0']);
+  expect(await rig.bull.getRanges(['waiting-children'], 0, -1)).toEqual(['a0']);
 });

@@ -1,7 +1,7 @@
 /**
  * The budget is what the live workers can carry together, in slots and in payload bytes.
  *
- * What a slot really costs is the time for which it is held. A thousand hanging endpoints could hold every slot for a
+ * What a slot really costs is the time for which it is taken. A thousand hanging endpoints could hold every slot for a
  * whole timeout, while a healthy one needs a few for a moment. So two rules keep room free:
  *
  * - Slow endpoints together leave an eighth of the budget alone. Half of that is open to an untried endpoint's first
@@ -36,35 +36,35 @@ end
 
 local function slowEndpointsLeaveRoom(group, shares, inAll)
   return partLeftBy(inAll(slowTotal.slots, 'slowSlots'), inAll(slowTotal.kib, 'slowKib'), group)
-    > KEPT_FROM[group.pace] + roomNeededBy(shares.slow)
+    > KEPT_FROM[group.speed] + roomNeededBy(shares.slow)
 end
 
 -- What a workspace is ranked by in a group. Its slow endpoints do not count against its quick ones, unless they have
 -- grown past their bound, as endpoints do that answer once and then hang.
 local function shareIn(group, workspace)
   local shares = sharesOf(workspace)
-  if group.pace ~= 'quick' then return shares.slow end
+  if group.speed ~= 'quick' then return shares.slow end
   local apart = shares.slow == 0 or slowEndpointsLeaveRoom(group, shares, asReported)
   return apart and shares.quick or shares.quick + shares.slow
 end
 
 local function hasRoom(group, workspace, inAll)
-  local left = partLeftBy(inAll(total.reserved + total.held, 'slots'), inAll(total.kib, 'kib'), group)
+  local left = partLeftBy(inAll(total.reserved + total.acquired, 'slots'), inAll(total.kib, 'kib'), group)
   return left > roomNeededBy(shareIn(group, workspace)) and slowEndpointsLeaveRoom(group, sharesOf(workspace), inAll)
 end
 
 -- Each shard's jobs travel apart from the others', so a shard may always reserve its equal part.
 local function mayReserve(group)
   return math.min(asReported(total.reserved, 'reserved'), ifAllWereAlike(total.reserved)) < workers * RESERVED_PER_WORKER
-    and (group.pace == 'quick' or ifAllWereAlike(slowTotal.reserved) < workers * SLOW_RESERVED_PER_WORKER)
+    and (group.speed == 'quick' or ifAllWereAlike(slowTotal.reserved) < workers * SLOW_RESERVED_PER_WORKER)
 end
 
 local function budgetAllows(group, workspace)
   if not mayReserve(group) then return false end
   if hasRoom(group, workspace, asReported) then
-    return elsewhere[group.pace] == 0 or hasRoom(group, workspace, ifAllWereAlike)
+    return elsewhere[group.speed] == 0 or hasRoom(group, workspace, ifAllWereAlike)
   end
-  if hasRoom(group, workspace, ifAllWereAlike) then starved[group.pace] = 1 end
+  if hasRoom(group, workspace, ifAllWereAlike) then starved[group.speed] = 1 end
   return false
 end
 `;

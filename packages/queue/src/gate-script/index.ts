@@ -15,16 +15,14 @@ local function each(list) return ipairs(list or {}) end
 
 -- What frees room comes first, so that the same run can hand it out again.
 for _, limits in each(request.limits) do setLimits(unpack(limits)) end
-for _, pace in each(request.pace) do loadEndpoint(pace[1]).pace = pace[2] end
-for _, entry in each(request.cancelReservation) do cancelReservation(entry) end
-for _, slot in each(request.renew) do holdSlot(slot) end
-for _, slot in each(request.release) do releaseSlot(slot) end
+for _, speed in each(request.speed) do loadEndpoint(speed[1]).speed = speed[2] end
+for _, entry in each(request.cancelReservation) do removeSlot('reserved', entry) end
+for _, slot in each(request.renew) do addSlot('acquired', slot) end
+for _, slot in each(request.release) do removeSlot('acquired', slot) end
 for _, job in each(request.remove) do removeJob(job) end
 for _, entry in each(request.removeUnlessListed) do removeUnlessListed(entry) end
 if request.heartbeat then
   freeExpiredSlots()
-  loadSomeHolders()
-  loadEndpointsLeftByRelease01()
   if mustEvict() then evictJobs() end
 end
 
@@ -36,12 +34,14 @@ for index, offered in each(request.offer) do made[index] = offer(unpack(offered)
 for _, id in each(request.bookmarkStart) do bookmarkStart(id) end
 for _, refill in each(request.finishRefill) do finishRefill(unpack(refill)) end
 
+listJobsFallenDue()
 loadEndpointsWithDueTimers()
+local reservedBefore = total.reserved
 local finished = serveWaitingLists()
-leaveEndpointsForRelease01()
+setUnplacedAside()
 for _, endpoint in pairs(loadedEndpoints) do scheduleRefill(endpoint) end
 local leases = request.leaseRefills and leaseRefills() or {}
-jobs.wakeWorkers()
+if total.reserved > reservedBefore then jobs.wakeWorker() end
 saveEndpoints()
 saveShares()
 return { granted, table.concat(made), leases, finished and msUntilNextTimer() or 0, #dueRefills(1), reportUsage(), jobsBefore }
@@ -53,9 +53,9 @@ return { granted, table.concat(made), leases, finished and msUntilNextTimer() or
  * only the parts before it.
  *
  * Without the gate, one endpoint's backlog would fill BullMQ's single queue, and all others would wait behind it.
- * So a job stays delayed in BullMQ, and an *entry* for it joins its endpoint's *waiting list*. When the endpoint has
- * room, the gate *reserves* a *slot* for the first entry and promotes its job. The worker that gets the job acquires
- * the slot, *holds* it during the attempt, and releases it. Reserved and held slots expire, so a dead worker keeps none.
+ * So an *entry* for each job joins its endpoint's *waiting list*. When the endpoint has room, the gate *reserves* a
+ * *slot* for the first entry and hands its job to the workers. The worker that gets the job *acquires* the slot for the
+ * attempt, and then releases it. Slots expire, so a dead worker keeps none.
  *
  * ARGV: the prefix of the gate's keys; the merged requests as JSON. gate-request.ts describes those, and gate.ts the result.
  */

@@ -1,29 +1,25 @@
 /**
- * The script's input, its clock and its keys. Release 0.1.0 shares the first eight keys during an upgrade, so their
- * names and the formats of their members cannot change. That is why some stored names differ from ours.
+ * The script's input, its clock and its keys.
  *
- * An entry is "<endpoint id> <payload KiB> <job id>". A held slot is its entry, a space and a token of the worker's.
+ * An entry is "<endpoint id> <payload KiB> <job id>". An acquired slot is its entry, a space and a token of the worker's.
  */
 export const KEYS_AND_TIME = `
 local call = redis.call
 local prefix, request = ARGV[1], cjson.decode(ARGV[2])
 
-local RESERVED = prefix .. 'called'      -- entries with a reserved slot, by expiry
-local HELD = prefix .. 'running'         -- held slots, by expiry
-local TIMERS = prefix .. 'timers'        -- endpoints that wait for a retry or their rate limit, by when they may go on
-local WORKERS = prefix .. 'workers'      -- "<worker id> <concurrency>", by expiry
-local TOTAL_KIB = prefix .. 'kib'        -- the size of the payloads in all slots
-local ENDPOINT = prefix .. 'endpoint:'   -- with an endpoint's id: its limits and counts
-local WAITING_LIST = prefix .. 'line:'   -- with an endpoint's id: its entries, by due time
-local STARTS = prefix .. 'starts:'       -- with an endpoint's id: the slots that it was granted lately, by time
-
-local READY_IN_0_1 = prefix .. 'ready'   -- where release 0.1.0 lists the endpoints that wait for a worker
-local TURNS = prefix .. 'turns:'         -- with a group: its workspaces; with a workspace too: that one's endpoints
-local SHARES = prefix .. 'shares'        -- how much of the workers each workspace uses
-local HOLDERS = prefix .. 'holders'      -- the endpoints that are counted in those shares
-local REFILLS = prefix .. 'refills'      -- endpoints whose waiting list needs more from Postgres, by when
-local EVICTING = prefix .. 'evicting'    -- exists while jobs are being removed to make room
-local ELSEWHERE = prefix .. 'elsewhere'  -- what the other shards use of the workers
+local RESERVED = prefix .. 'reserved'     -- entries with a reserved slot, by expiry
+local ACQUIRED = prefix .. 'acquired'     -- acquired slots, by expiry
+local TIMERS = prefix .. 'timers'         -- endpoints that wait for their rate limit, by when they may go on
+local WORKERS = prefix .. 'workers'       -- "<worker id> <concurrency>", by expiry
+local TOTAL_KIB = prefix .. 'kib'         -- the size of the payloads in all slots
+local ENDPOINT = prefix .. 'endpoint:'    -- with an endpoint's id: its limits and counts
+local WAITING_LIST = prefix .. 'waiting:' -- with an endpoint's id: its entries, by due time
+local STARTS = prefix .. 'starts:'        -- with an endpoint's id: the slots that it was granted lately, by time
+local TURNS = prefix .. 'turns:'          -- with a group: its workspaces; with a workspace too: that one's endpoints
+local SHARES = prefix .. 'shares'         -- how much of the workers each workspace uses
+local REFILLS = prefix .. 'refills'       -- endpoints whose waiting list needs more from Postgres, by when
+local EVICTING = prefix .. 'evicting'     -- exists while jobs are being removed to make room
+local ELSEWHERE = prefix .. 'elsewhere'   -- what the other shards use of the workers
 
 jobs.runEvenIfFull()
 

@@ -6,7 +6,7 @@
 export const MEMORY = `
 local MAX_JOBS, USABLE_MEMORY, BYTES_PER_JOB = math.max(100000 / request.shards, 8192), 0.6, 1000
 local LARGEST_WINDOW, SMALLEST_QUICK_WINDOW = 2048, 32
-local jobsBefore = jobs.countDelayed()
+local jobsBefore = jobs.countSetAside()
 local jobCount = jobsBefore
 
 -- A reading serves for a second, corrected by the jobs that have come and gone since.
@@ -25,7 +25,7 @@ end
 local function windowOf(endpoint)
   local used = partOfMemoryUsed()
   if used >= 1 then return 0 end
-  local smallest = endpoint.pace == 'quick' and used < 0.7 and SMALLEST_QUICK_WINDOW or 1
+  local smallest = endpoint.speed == 'quick' and used < 0.7 and SMALLEST_QUICK_WINDOW or 1
   return math.max(math.floor(LARGEST_WINDOW ^ (1 - pressure())), smallest)
 end
 

@@ -1,6 +1,4 @@
-/**
- * An endpoint's rate limit, as a sliding window over the slots that it was granted. A rate of 0 means no limit.
- */
+/** An endpoint's rate limit, as a sliding window over the slots that it was granted. A rate of 0 means no limit. */
 export const RATE_LIMIT = `
 local RATE_WINDOW_MS = 1030 -- a little over a second, as a request starts a moment after its grant
 

@@ -3,7 +3,7 @@
  * delivery that was refused a job is at or after it, in order of due time and id. When the entries ahead of the
  * bookmark run low, a process leases a refill, reads on from there, offers what it finds, and finishes the refill.
  *
- * Deliveries are refused while that process reads, and it may die. So a lease moves the bookmark aside, as `reading`,
+ * Deliveries are refused while that process reads, and it may die. So a lease moves the bookmark aside,
  * and new refusals start a new one. A lease that is not finished in time is merged back.
  */
 export const REFILLS = `
@@ -37,7 +37,7 @@ end
 
 local function scheduleRefill(endpoint)
   local _, score = readBookmark(endpoint.bookmark)
-  if not score or endpoint.reading ~= '' then return end
+  if not score or endpoint.lease ~= '' then return end
   if entriesUpTo(endpoint, score) <= windowOf(endpoint) / 2 then
     -- A backlog's own age must not put it ahead of other endpoints' refills.
     call('ZADD', REFILLS, 'LT', math.max(score - LOOKAHEAD_MS, now), endpoint.id)
@@ -55,13 +55,13 @@ local function leaseRefills()
   for _, id in ipairs(dueRefills(LEASED_ENDPOINTS)) do
     if rows >= LEASED_ROWS then break end
     local endpoint = loadEndpoint(id)
-    if endpoint.reading ~= '' then moveBookmarkBack(endpoint, readBookmark(endpoint.reading)) end
+    if endpoint.lease ~= '' then moveBookmarkBack(endpoint, readBookmark(endpoint.lease)) end
     local dueAt, score, fromId = readBookmark(endpoint.bookmark)
     if dueAt then
       -- One row more than fits, so that its refusal leaves the next bookmark.
       local count = math.max(windowOf(endpoint) - entriesUpTo(endpoint, score), 1) + 1
-      endpoint.reading, endpoint.bookmark = endpoint.bookmark .. ' ' .. now, ''
-      leases[#leases + 1], rows = { id, endpoint.reading, dueAt, fromId, count }, rows + count
+      endpoint.lease, endpoint.bookmark = endpoint.bookmark .. ' ' .. now, ''
+      leases[#leases + 1], rows = { id, endpoint.lease, dueAt, fromId, count }, rows + count
       call('ZADD', REFILLS, now + LEASE_MS, id)
     else
       call('ZREM', REFILLS, id)
@@ -70,12 +70,12 @@ local function leaseRefills()
   return leases
 end
 
--- The last three say where to go on, unless the reader came to the end.
-local function finishRefill(id, lease, dueAt, waitMs, nextId)
+-- The rest starts at a due time, its wait and an id, unless the reader came to the end.
+local function finishRefill(id, lease, rest)
   local endpoint = loadEndpoint(id)
-  if endpoint.reading ~= lease then return end
-  endpoint.reading = ''
+  if endpoint.lease ~= lease then return end
+  endpoint.lease = ''
   call('ZREM', REFILLS, id)
-  if dueAt then moveBookmarkBack(endpoint, dueAt, scoreOf(dueAt, waitMs), nextId) end
+  if rest ~= cjson.null then moveBookmarkBack(endpoint, rest[1], scoreOf(rest[1], rest[2]), rest[3]) end
 end
 `;

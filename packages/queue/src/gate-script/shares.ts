@@ -1,14 +1,15 @@
 /**
  * How much of the workers each workspace uses, in two shares: one for its quick endpoints, and one for the rest.
  *
- * An endpoint's slots all count by its present pace, so they move to the slow share together when it starts to hang.
- * Each endpoint remembers what it was last counted as, and only the difference is applied. The shares therefore come
- * right by themselves after release 0.1.0, which knows nothing of them, has changed an endpoint's counts.
+ * An endpoint's slots all count by its present speed, so they move to the slow share together when it starts to hang.
+ * Each endpoint remembers what it was last counted as, and only the difference is applied.
  */
 export const SHARES = `
 local KIB_PER_SLOT = 32 -- a large payload counts as several slots
-local HOLDERS_CHECKED = 100
 local loadedShares = {}
+
+-- With no slot in use, any sum that is left comes from keys that Redis has evicted.
+if request.heartbeat and total.reserved + total.acquired == 0 and call('DEL', SHARES, TOTAL_KIB) > 0 then total.kib = 0 end
 
 local function loadNumbers(field, ...)
   local nextNumber, numbers = string.gmatch(call('HGET', SHARES, field) or '', '%S+'), {}
@@ -32,29 +33,23 @@ local function addTo(numbers, name, change)
 end
 
 local function addToShares(counted, sign)
-  local pace, slots, kib, reserved, workspace = string.match(counted, '^(%S+) (%d+) (%d+) (%d+) (.*)')
-  if not pace then return end
-  addTo(sharesOf(workspace), pace, sign * weigh(slots, kib))
-  if pace == 'quick' then return end
+  local speed, slots, kib, reserved, workspace = string.match(counted, '^(%S+) (%d+) (%d+) (%d+) (.*)')
+  if not speed then return end
+  addTo(sharesOf(workspace), speed, sign * weigh(slots, kib))
+  if speed == 'quick' then return end
   addTo(slowTotal, 'slots', sign * slots)
   addTo(slowTotal, 'kib', sign * kib)
   addTo(slowTotal, 'reserved', sign * reserved)
 end
 
 local function recount(endpoint)
-  local pace, slots = endpoint.pace == 'quick' and 'quick' or 'slow', slotsOf(endpoint)
-  local reserved = pace == 'slow' and endpoint.reserved or 0
-  local counted = slots > 0 and table.concat({ pace, slots, endpoint.kib, reserved, endpoint.workspace }, ' ') or ''
+  local speed, slots = endpoint.speed == 'quick' and 'quick' or 'slow', slotsOf(endpoint)
+  local reserved = speed == 'slow' and endpoint.reserved or 0
+  local counted = slots > 0 and table.concat({ speed, slots, endpoint.kib, reserved, endpoint.workspace }, ' ') or ''
   if counted == endpoint.counted then return end
   addToShares(endpoint.counted, -1)
   addToShares(counted, 1)
-  if counted == '' or endpoint.counted == '' then call(counted == '' and 'SREM' or 'SADD', HOLDERS, endpoint.id) end
   endpoint.counted = counted
-end
-
--- Loading is enough: every loaded endpoint is counted again.
-local function loadSomeHolders()
-  for _, id in ipairs(call('SRANDMEMBER', HOLDERS, HOLDERS_CHECKED)) do loadEndpoint(id) end
 end
 
 local function saveShares()

@@ -1,19 +1,18 @@
 /**
  * Who gets the next slot. An endpoint is ready when its first entry is due and its own limits allow a request. Ready
- * endpoints wait in six groups, by their pace and the size of that entry, because the budget can be spent for one group
+ * endpoints wait in six groups, by their speed and the size of that entry, because the budget can be spent for one group
  * and not for another. In each group the workspace with the smallest share is next, and in that workspace the endpoint
  * with the smallest share. Equals take turns. A workspace therefore gains nothing by having many endpoints.
  */
 export const TURNS = `
 local MAX_STEPS = 1000 -- Redis serves nobody else while a script runs
-local LOADED_AT_ONCE = 500
 local SLOTS_PER_QUICK_TURN = 4
 local SCORE_PER_SHARE = 1e13 -- more than any time in milliseconds, so that the time only breaks ties
 
 local groups, groupKeys = {}, {}
-for _, pace in ipairs({ 'quick', 'untried', 'slow' }) do
+for _, speed in ipairs({ 'quick', 'untried', 'slow' }) do
   for _, size in ipairs({ 'small', 'large' }) do
-    local group = { name = pace .. '-' .. size, pace = pace, large = size == 'large' }
+    local group = { name = speed .. '-' .. size, speed = speed, large = size == 'large' }
     group.key = TURNS .. group.name
     groups[#groups + 1], groups[group.name], groupKeys[#groupKeys + 1] = group, group, group.key
   end
@@ -46,19 +45,14 @@ local function leaveTurn(turn, id)
   groups[name].first = nil
 end
 
--- Gives the endpoint's group and first entry if it is ready. If only time is in its way, it gets a timer.
+-- Gives the endpoint's group and first entry if it is ready. If only its rate limit is in its way, it gets a timer.
 local function findReady(endpoint)
   if slotsOf(endpoint) >= endpoint.maxConcurrency then return end
   local entry, score = unpack(call('ZRANGE', endpoint.waitingList, 0, 0, 'WITHSCORES'))
-  if not entry then return end
-  if tonumber(score) > now then
-    call('ZADD', TIMERS, score, endpoint.id)
-  elseif not rateAllows(endpoint, endpoint.reserved) then
-    setRateTimer(endpoint)
-  else
-    local pace = endpoint.pace == 'untried' and slotsOf(endpoint) > 0 and 'slow' or endpoint.pace
-    return groups[pace .. (tonumber(string.match(entry, ' (%d+)')) >= KIB_PER_SLOT and '-large' or '-small')], entry
-  end
+  if not entry or tonumber(score) > now then return end
+  if not rateAllows(endpoint, endpoint.reserved) then return setRateTimer(endpoint) end
+  local speed = endpoint.speed == 'untried' and slotsOf(endpoint) > 0 and 'slow' or endpoint.speed
+  return groups[speed .. (tonumber(string.match(entry, ' (%d+)')) >= KIB_PER_SLOT and '-large' or '-small')], entry
 end
 
 local function takeTurn(endpoint, group, option)
@@ -70,18 +64,15 @@ local function takeTurn(endpoint, group, option)
   rankWorkspace(group, endpoint.workspace, option)
 end
 
--- Reserves slots for an endpoint's first entries and promotes their jobs.
 local function serveEndpoint(group, workspace)
   local turn = group.name .. ':' .. workspace
   local id = call('ZRANGE', TURNS .. turn, 0, 0)[1]
   if not id or loadEndpoint(id).turn ~= turn then return leaveTurn(turn, id or '') end
   local endpoint = loadEndpoint(id)
   local readyIn, entry = findReady(endpoint)
-  for _ = 1, group.pace == 'quick' and SLOTS_PER_QUICK_TURN or 1 do
+  for _ = 1, group.speed == 'quick' and SLOTS_PER_QUICK_TURN or 1 do
     if readyIn ~= group or not budgetAllows(group, workspace) then break end
-    call('ZREM', endpoint.waitingList, entry)
-    -- An entry whose job is no longer delayed is dropped: the job was removed, or is running already.
-    if jobs.promote(string.match(entry, '^%S+ %S+ (%S+)')) then reserveSlot(entry) end
+    handToWorkers(endpoint, entry)
     recount(endpoint)
     readyIn, entry = findReady(endpoint)
   end
@@ -130,23 +121,9 @@ local function loadEndpointsWithDueTimers()
   end
 end
 
-local function loadEndpointsLeftByRelease01()
-  local popped = call('ZPOPMIN', READY_IN_0_1, LOADED_AT_ONCE)
-  for index = 1, #popped, 2 do loadEndpoint(popped[index]) end
-end
-
--- During an upgrade all workers may be of release 0.1.0, and those look for waiting endpoints in their own list alone.
--- A run that is a worker's of ours needs none of this, since that worker will come back to the turns.
-local function leaveEndpointsForRelease01()
-  if request.byWorker or request.shards > 1 then return end
-  for id, endpoint in pairs(loadedEndpoints) do
-    if endpoint.turn ~= '' then call('ZADD', READY_IN_0_1, 'NX', now, id) end
-  end
-end
-
--- Nothing happens in Redis when a timer falls due, so the script tells the workers when to run it again.
+-- Nothing happens in Redis when a timer or a delayed job falls due, so the script tells the workers when to run it again.
 local function msUntilNextTimer()
-  local at = call('ZRANGE', TIMERS, 0, 0, 'WITHSCORES')[2]
-  return at and math.max(at - now, 0) or -1
+  local at = math.min(call('ZRANGE', TIMERS, 0, 0, 'WITHSCORES')[2] or math.huge, jobs.nextDueAt() or math.huge)
+  return at < math.huge and math.max(at - now, 0) or -1
 end
 `;

@@ -3,7 +3,7 @@
  * and workers, which hear from every shard, pass on the sum of the others. Each heartbeat stores it for other processes.
  *
  * A shard that holds much would hand each freed slot out again before any other heard of it. So a shard also reports,
- * for each pace, that it is starved: it was refused although it has less than an equal part. The others then keep to
+ * for each speed, that it is starved: it was refused although it has less than an equal part. The others then keep to
  * theirs.
  */
 export const USAGE = `
@@ -25,7 +25,7 @@ local function ifAllWereAlike(own) return own * request.shards end
 
 local function reportUsage()
   if request.shards == 1 then return {} end
-  return { total.reserved + total.held, total.kib, total.reserved, slowTotal.slots, slowTotal.kib,
+  return { total.reserved + total.acquired, total.kib, total.reserved, slowTotal.slots, slowTotal.kib,
     starved.quick or 0, starved.untried or 0, starved.slow or 0 }
 end
 `;

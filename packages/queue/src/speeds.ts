@@ -1,4 +1,4 @@
-export type Pace = 'quick' | 'slow';
+export type Speed = 'quick' | 'slow';
 
 /** A request that has been open for this long is overdue. */
 export const OVERDUE_MS = 1000;
@@ -14,7 +14,7 @@ export interface OpenRequest {
  * overdue, so one that starts to hang is known long before its first timeout. It is quick again when it answers in time
  * and fewer than half are overdue. One slow request among many therefore changes nothing.
  */
-export class Paces {
+export class Speeds {
   /** Oldest first. */
   readonly #notYetOverdue = new Set<OpenRequest>();
   readonly #counts = new Map<string, { open: number; overdue: number }>();
@@ -26,8 +26,8 @@ export class Paces {
     return request;
   }
 
-  /** Gives the endpoint's pace, if this request says anything about it. */
-  end(request: OpenRequest): Pace | undefined {
+  /** Gives the endpoint's speed, if this request says anything about it. */
+  end(request: OpenRequest): Speed | undefined {
     const counts = this.#countsOf(request.endpointId);
     const slow = this.#isSlow(request.endpointId);
     this.#notYetOverdue.delete(request);
