@@ -31,7 +31,7 @@ async function lockCounters(...workspaces) {
   onCleanUp(() => client.end());
   await client.query('BEGIN');
   await client.query(
-    `UPDATE workspace_counters SET version = version + 1
+    `UPDATE workspace_counters SET settings_version = settings_version + 1
      WHERE workspace_key IN (SELECT key FROM workspaces WHERE id = ANY($1))`,
     [workspaces.map(({ id }) => id)],
   );

@@ -79,7 +79,11 @@ export async function start(given: Settings): Promise<void> {
       isUpgrade = installation.installed;
       if (occupied) throw new SetupError(refusalOf(occupied));
     };
-    await applyMigrations(settings, review, (line) => logger[isUpgrade ? 'info' : 'debug'](line));
+    await applyMigrations(settings, {
+      review,
+      print: (line) => logger[isUpgrade ? 'info' : 'debug'](line),
+      signal: stop,
+    });
     await createDemo(settings);
     await runServices({
       settings,

@@ -96,6 +96,17 @@ test('a migration that loses a deadlock is run again', async () => {
   expect(await migrating).toEqual(['2_locks']);
 });
 
+test('in an upgrade the services are stopped first, and a fence goes ahead of older migrations', async () => {
+  const { url, run, recorded } = await prepare();
+  const stops = [];
+  const beforeUpgrade = async () => void stops.push(await recorded());
+  const migrations = { '2_index': INDEX, '3_shut_out_older_releases': 'SELECT 1' };
+  expect(await run(migrations, { beforeUpgrade })).toEqual(['3_shut_out_older_releases', '2_index']);
+  await run(migrations, { beforeUpgrade });
+  await migrate(`${url}?schema=new`, writeMigrations({ '1_tables': TABLES }), { beforeUpgrade });
+  expect(stops).toEqual([['1_tables']]);
+});
+
 test('migrators at once all succeed, and apply each migration once', async () => {
   const url = await createDatabase('template0');
   const sql = connectSql(url);

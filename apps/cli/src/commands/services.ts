@@ -35,8 +35,12 @@ export function addServiceCommands(program: Command): void {
     .command('migrate')
     .description('apply the migrations that the database lacks')
     .option('--demo', 'on a new database, also make the workspace `demo`, as `start` does')
+    .option(
+      '--stop-with <command>',
+      'a shell command that stops the services; run first if an installation needs migrations',
+    )
     .addHelpText('after', '\nExample:\n  DATABASE_URL=postgres://hookline@db/hookline hookline migrate')
-    .action(async (options: { demo?: boolean }) =>
+    .action(async (options: { demo?: boolean; stopWith?: string }) =>
       (await import('../database-tasks.ts')).migrateDatabase(parseSettings(process.env), options),
     );
   program

@@ -14,6 +14,10 @@ export type Progress =
 export interface MigrateOptions {
   encryptionKeys?: readonly string[];
   onProgress?: (progress: Progress) => void;
+  /** Is awaited before an existing installation is changed, and only once the keys have been found to fit. */
+  beforeUpgrade?: () => Promise<void>;
+  /** Cuts the run off. */
+  signal?: AbortSignal;
   steps?: Record<string, MigrationStep>;
 }
 
@@ -51,27 +55,45 @@ async function apply(session: Session, migration: Migration, options: MigrateOpt
 }
 
 /**
+ * A fence is a migration after which older processes cannot work. In an upgrade it goes first, also ahead of what the
+ * database lacks of the releases in between.
+ */
+const isFence = (name: string): boolean => name.endsWith('_shut_out_older_releases');
+
+/** Gives the migrations to apply, in their order. It changes nothing in an existing installation. */
+async function plan(
+  tx: MigrationSql,
+  { installation }: Session,
+  folder: string,
+  keyring: Keyring,
+): Promise<{ names: string[]; isUpgrade: boolean }> {
+  const names = await missingMigrations(tx, folder);
+  if (names.length > 0 && (await appliedMigrations(tx)).length > 0) {
+    await checkKeyring(tx, keyring);
+    return { names: [...names.filter(isFence), ...names.filter((name) => !isFence(name))], isUpgrade: true };
+  }
+  // Even with IF NOT EXISTS, making the ledger needs rights that a user with nothing to create may lack.
+  if (names.length > 0) await createLedger(tx, installation);
+  return { names, isUpgrade: false };
+}
+
+/**
  * Applies the missing migrations, and gives the names of those that it applied. Each migration, or each of its
  * batches, is one transaction. So a run can be cut off anywhere, and the next one goes on from there.
  */
 export function migrate(databaseUrl: string, folder: string, options: MigrateOptions = {}): Promise<string[]> {
-  return withSession(databaseUrl, async (session) => {
-    const missing = await session
-      .inTransaction(async (tx) => {
-        const names = await missingMigrations(tx, folder);
-        // Even with IF NOT EXISTS, making the ledger needs rights that a user with nothing to create may lack.
-        if (names.length === 0) return names;
-        if ((await appliedMigrations(tx)).length > 0) await checkKeyring(tx, new Keyring(options.encryptionKeys ?? []));
-        await createLedger(tx, session.installation);
-        return names;
-      })
+  return withSession(databaseUrl, options.signal, async (session) => {
+    const { names, isUpgrade } = await session
+      .inTransaction((tx) => plan(tx, session, folder, new Keyring(options.encryptionKeys ?? [])))
       .catch((error: unknown) => (error instanceof SetupError ? Promise.reject(error) : throwClassified(error)));
+    if (isUpgrade) await options.beforeUpgrade?.();
     const applied: string[] = [];
-    for (const name of missing) {
+    for (const name of names) {
       try {
         if (await apply(session, await readMigration(folder, name), options)) applied.push(name);
       } catch (error) {
-        throw new SetupError(`The migration ${name} failed: ${errorMessage(error)}`);
+        const what = options.signal?.aborted ? 'was cut off' : `failed: ${errorMessage(error).replace(/\.$/, '')}`;
+        throw new SetupError(`The migration ${name} ${what}. The next run goes on from there.`);
       }
     }
     return applied;

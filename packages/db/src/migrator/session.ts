@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { toObjects, type Sql } from '../database.ts';
-import { clientClassFor } from '../driver.ts';
+import { clientClassFor, socketOf } from '../driver.ts';
 import { throwClassified } from '../errors.ts';
 import { findInstallation, type Installation } from '../installation.ts';
 import { types } from '../pool.ts';
@@ -53,14 +53,18 @@ function sessionOn(client: pg.Client, installation: Installation): Session {
 
 export async function withSession<Result>(
   databaseUrl: string,
+  signal: AbortSignal | undefined,
   work: (session: Session) => Promise<Result>,
 ): Promise<Result> {
   const url = readDatabaseUrl(databaseUrl);
   const client = new (clientClassFor(url))({ connectionTimeoutMillis: 10_000, types });
   await client.connect().catch(throwClassified);
+  const hangUp = (): void => void socketOf(client).destroy();
+  signal?.addEventListener('abort', hangUp);
   try {
     return await work(sessionOn(client, await findInstallation(client, url).catch(throwClassified)));
   } finally {
+    signal?.removeEventListener('abort', hangUp);
     await client.end();
   }
 }

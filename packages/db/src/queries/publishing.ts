@@ -67,9 +67,9 @@ export interface GroupCounter extends CounterState {
  */
 const TAKE_COUNTER = `LATERAL (
   SELECT coalesce(taken, seen, -1) AS version, taken IS NULL AND seen IS NOT NULL AS locked FROM (
-    SELECT (SELECT version FROM workspace_counters WHERE workspace_key = w.workspace_key
+    SELECT (SELECT settings_version FROM workspace_counters WHERE workspace_key = w.workspace_key
             FOR NO KEY UPDATE SKIP LOCKED) AS taken,
-           (SELECT version FROM workspace_counters WHERE workspace_key = w.workspace_key) AS seen
+           (SELECT settings_version FROM workspace_counters WHERE workspace_key = w.workspace_key) AS seen
     OFFSET 0
   ) versions
 ) counter`;

@@ -48,7 +48,7 @@ export function loadDeliveries(sql: Sql, ids: string[], maxDataBytes: number): P
             e.traceparent AS event_traceparent,
             ${FORMATS_REVISION} AS formats_revision,
             CASE WHEN d.data_bytes <= $2 THEN e.data END AS data,
-            (SELECT version FROM workspace_counters c WHERE c.workspace_key = d.workspace_key) AS version
+            (SELECT settings_version FROM workspace_counters c WHERE c.workspace_key = d.workspace_key) AS version
      FROM deliveries d, LATERAL (SELECT * FROM events WHERE id = d.event_id LIMIT 1) e
      WHERE d.id = ANY($1)`,
     [ids, maxDataBytes],

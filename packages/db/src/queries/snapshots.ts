@@ -31,7 +31,7 @@ interface JoinedRow extends Omit<EndpointSettings, 'id'> {
 export async function loadSnapshots(sql: Sql, keys: number[]): Promise<SnapshotRow[]> {
   const rows = await sql.rows<JoinedRow>(
     `SELECT w.key AS owner_key, w.id AS owner_id, w.preset AS owner_preset, w.policy AS owner_policy,
-            (SELECT version FROM workspace_counters c WHERE c.workspace_key = w.key) AS owner_version, e.*
+            (SELECT settings_version FROM workspace_counters c WHERE c.workspace_key = w.key) AS owner_version, e.*
      FROM workspaces w LEFT JOIN LATERAL (
        SELECT * FROM endpoints WHERE workspace_key = w.key AND disabled_reason IS DISTINCT FROM 'deleted' ORDER BY id
      ) e ON true
@@ -57,7 +57,7 @@ export interface Counter {
 
 export async function readCounter(sql: Sql, key: number): Promise<Counter | undefined> {
   const [counter] = await sql.rows<Counter>(
-    'SELECT workspace_key, version, sequence, purged_sequence FROM workspace_counters WHERE workspace_key = $1',
+    'SELECT workspace_key, settings_version AS version, sequence, purged_sequence FROM workspace_counters WHERE workspace_key = $1',
     [key],
   );
   return counter;

@@ -58,7 +58,7 @@ export async function hasHadWorkspaces(sql: Sql): Promise<boolean> {
 /** Locks the workspace's counter, and gives its sequence. Nothing if the workspace's last row has been erased. */
 export async function raiseVersion(tx: Transaction, workspaceKey: number): Promise<number | undefined> {
   const [counter] = await tx.rows<{ sequence: number }>(
-    'UPDATE workspace_counters SET version = version + 1 WHERE workspace_key = $1 RETURNING sequence',
+    'UPDATE workspace_counters SET settings_version = settings_version + 1 WHERE workspace_key = $1 RETURNING sequence',
     [workspaceKey],
   );
   return counter?.sequence;
