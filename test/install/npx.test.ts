@@ -35,7 +35,7 @@ test('before one, it says that it builds, and survives Ctrl-C', async () => {
   writeFileSync(hold, '');
   const first = start('npx', 'hookline', 'listen');
   await first.printed(/Building Hookline.*building/s);
-  process.kill(-first.pid, 'SIGINT');
+  process.kill(-Number(first.pid), 'SIGINT');
   await first.exited;
   rmSync(hold);
   expect(await run('npx', 'hookline', 'listen')).toContain('ran listen');

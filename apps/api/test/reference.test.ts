@@ -23,6 +23,7 @@ test("the examples work one after another, and so does the guide's request", asy
   const caller = system.as(ADMIN_KEY, { 'workspace-id': id });
   const endpoint = await ok(caller.post('/webhook-endpoints', { ...EXAMPLE_BODIES.createEndpoint, url: receiver.url }));
   const parts = { workspaces: id, 'event-types': 'invoice.paid', formats: 'github', 'webhook-endpoints': endpoint.id };
+  parts['api-keys'] = (await ok(caller.post(`/workspaces/${id}/api-keys`, { scopes: ['write'] }))).id;
   for (const [name, body] of Object.entries(EXAMPLE_BODIES)) {
     if (name === 'createWorkspace' || name === 'createEndpoint') continue;
     const { method, path } = ROUTES[name];

@@ -160,3 +160,22 @@ test.each([
   expect(verify(raw, headers, { secret: 'the present secret' }).eventType).toBe('t');
   expect(await run([of({ secret: 'one that it never had' })], '--update')).toEqual(['updated secret']);
 });
+
+test("a URL's query is compared by its real values, and a line that lacks a name says so", async () => {
+  const [workspace, own] = [await system.workspace(), await startReceiver()];
+  const of = (code) => ({
+    workspace_id: workspace.id,
+    external_id: 'q',
+    url: `${own.url}?code=${code}`,
+    events: ['t'],
+  });
+  expect(await run([of('one'), { id: 'nameless' }])).toEqual([
+    'created',
+    expect.stringMatching(/^refused name: .*(missing|required)/),
+  ]);
+  expect(await run([of('one')], '--update', '--dry-run')).toEqual(['exists']);
+  expect(await run([of('two')], '--update', '--dry-run')).toEqual(['changed url']);
+  expect(await run([of('two')], '--update')).toEqual(['updated url']);
+  await workspace.publish('t');
+  expect((await own.received())[0].url).toMatch(/\?code=two$/);
+});

@@ -7,6 +7,8 @@ export const EXAMPLE_BODIES: Partial<Record<RouteName, object>> = {
   createWorkspace: { id: 'cus_17', name: 'Example Shop', contact_email: 'ops@example.com' },
   updateWorkspace: { policy: { retry_schedule: [60, 600, 3600] } },
   createApiKey: { name: 'Backend', scopes: ['write'] },
+  updateApiKey: { scopes: ['read'] },
+  lookUpApiKey: { workspace_id: 'cus_17', key: 'shop_live_5b1f0c7e92d84a36' },
   putEventType: {
     description: 'An invoice has been paid in full.',
     schema: { type: 'object', required: ['amount'], properties: { amount: { type: 'string' } } },
