@@ -40,7 +40,8 @@ x-service: &service
   # An attempt may take 30 s, and is then recorded.
   stop_grace_period: 45s
   depends_on:
-    migrate: { condition: service_completed_successfully }
+    # With `restart`, Compose stops the services before it replaces `migrate` with a new release's.
+    migrate: { condition: service_completed_successfully, restart: true }
     redis: { condition: service_healthy }
   healthcheck:
     <<: *health

@@ -1,11 +1,13 @@
 // No cluster is at hand, so this plays its part: it starts each rendered command with its rendered settings.
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { createServer } from 'node:https';
+import { join, resolve } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { freePort } from '../../apps/cli/src/servers/server.ts';
+import { makeCertificate } from '../support/certificate.ts';
 import { runHookline, startHookline } from '../support/process.ts';
-import { startReceiver } from '../support/receiver.ts';
+import { listenOnLoopback, startReceiver } from '../support/receiver.ts';
 import { temporaryFolder } from '../support/servers.ts';
 import { ADMIN_KEY, connectSql, createDatabase, prepareSystem } from '../support/system.ts';
 import { until } from '../support/until.ts';
@@ -57,7 +59,7 @@ test("every pod, the migration's too, can mount an authority's certificate", () 
   const volumes = [{ name: 'authority', configMap: { name: 'authority' } }];
   const volumeMounts = [{ name: 'authority', mountPath: '/etc/authority' }];
   const pods = render({ volumes, volumeMounts, relay: { enabled: true } }).flatMap(
-    (each) => each?.spec.template?.spec ?? [],
+    (each) => each?.spec?.template?.spec ?? [],
   );
   expect(pods).toMatchObject(Array.from({ length: 5 }, () => ({ volumes, containers: [{ volumeMounts }] })));
 });
@@ -126,4 +128,50 @@ test('the rendered commands migrate, pass their probes, deliver a row of the out
   await outbox(`INSERT INTO hookline_outbox (workspace_id, type, data) VALUES ($1, 'a.b', '{"n":1}')`, [workspace.id]);
   expect(await receiver.received()).toMatchObject([{ json: { data: { n: 1 } } }]);
   expect(await Promise.all(pods.map((pod) => pod.stop()))).toEqual([0, 0, 0, 0]);
+});
+
+test('before it changes a database of 0.2.0, the migration has Kubernetes stop the services, and waits for that', async () => {
+  const objects = render({});
+  const { serviceAccountName, automountServiceAccountToken, containers } = find(objects, 'Job', 'hooks-migrate').spec
+    .template.spec;
+  const { roleRef, subjects } = find(objects, 'RoleBinding', 'hooks-migrate');
+  expect([automountServiceAccountToken, subjects[0].name]).toEqual([true, serviceAccountName]);
+  expect(find(objects, 'Deployment', 'hooks-api').spec.template.spec.automountServiceAccountToken).toBe(false);
+  const [rule] = find(objects, 'Role', roleRef.name).rules;
+
+  const read = (name) => readFileSync(`test/fixtures/releases/0.2.0/${name}`, 'utf8');
+  const DATABASE_URL = await createDatabase('template0');
+  const sql = connectSql(DATABASE_URL);
+  await sql(read('database.sql'));
+  const applied = async () => (await sql('SELECT FROM _prisma_migrations')).length;
+  const [before, seen] = [await applied(), new Set()];
+
+  // Each Deployment outlives its deletion by one look.
+  const states = new Map(['api', 'worker', 'janitor'].map((name) => [`hooks-${name}`, 'running']));
+  const { cert, key } = makeCertificate();
+  const kubernetes = createServer({ cert, key }, async ({ method, url, headers }, response) => {
+    seen.add(await applied());
+    const [, name, query] = /^\/apis\/apps\/v1\/namespaces\/shop\/deployments\/([\w-]+)(.*)/.exec(url);
+    const mayAsk = rule.resourceNames.includes(name) && rule.verbs.includes(method.toLowerCase());
+    if (!mayAsk || headers.authorization !== 'Bearer the-token') return response.writeHead(403).end();
+    const state = states.get(name);
+    if (method === 'DELETE' && query === '?propagationPolicy=Foreground') states.set(name, 'ending');
+    else if (state !== 'running') states.set(name, state === 'ending' ? 'ended' : 'seen gone');
+    response.writeHead(state === 'ended' ? 404 : 200).end();
+  });
+  const [account, KUBERNETES_SERVICE_PORT] = [temporaryFolder(), String(await listenOnLoopback(kubernetes))];
+  for (const [name, text] of Object.entries({ namespace: 'shop', token: 'the-token', 'ca.crt': cert }))
+    writeFileSync(join(account, name), text);
+  const args = containers[0].args.map((arg) =>
+    arg.replace(/\/var\/run\S+/, `'${account}'`).replace(/\/app\/(\S+)/, (_, path) => `'${resolve(path)}'`),
+  );
+  const env = { DATABASE_URL, KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT };
+
+  expect((await runHookline(args, { env })).stderr).toContain('HOOKLINE_ENCRYPTION_KEY');
+  expect([...states.values()]).toEqual(Array(3).fill('running'));
+  env.HOOKLINE_ENCRYPTION_KEY = JSON.parse(read('facts.json')).encryptionKey;
+  expect(await runHookline(args, { env })).toMatchObject({ code: 0 });
+  expect([...states.values()]).toEqual(Array(3).fill('seen gone'));
+  expect([...seen]).toEqual([before]);
+  expect(await applied()).toBeGreaterThan(before);
 });

@@ -4,7 +4,7 @@
 {{ replace "$" "$$" $text | quote }}
 {{- end }}
 
-{{/* These take a dict of "root", the chart's context, and "service", which is also the command. */}}
+{{/* These take a dict of "root", the chart's context, and "service", which is also the command, and may have its "options". */}}
 
 {{- define "hookline.labels" -}}
 app.kubernetes.io/name: hookline
@@ -29,7 +29,7 @@ app.kubernetes.io/component: {{ .service }}
 {{- if eq .service "relay" }}
 {{- $own = set $own "HOOKLINE_URL" (printf "http://%s-api:%d" .root.Release.Name (int $values.api.port)) }}
 {{- end -}}
-automountServiceAccountToken: false
+automountServiceAccountToken: {{ eq .service "migrate" }}
 # Kubernetes would otherwise set variables such as HOOKLINE_API_PORT, after the names of Services.
 enableServiceLinks: false
 securityContext: { runAsNonRoot: true, runAsUser: 1000, seccompProfile: { type: RuntimeDefault } }
@@ -40,7 +40,7 @@ volumes: {{ toJson $values.volumes }}
 containers:
   - name: {{ .service }}
     image: {{ required "Set image.repository to the image that you have built." $values.image.repository }}:{{ $values.image.tag | default .root.Chart.AppVersion }}
-    args: [{{ .service }}]
+    args: {{ prepend (.options | default list) .service | toJson }}
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: [ALL] } }
     volumeMounts: {{ toJson $values.volumeMounts }}
     envFrom:
