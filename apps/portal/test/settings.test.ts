@@ -56,13 +56,16 @@ test('OAuth2, certificates and an alert address are set, changed one by one, and
   await link(page, 'Edit').click();
   await unfold();
   await field(page, 'Scope').fill('hooks');
+  await field(page, 'Resource').fill('api://orders');
+  await page.getByLabel('Send the ID and secret').selectOption('basic_raw');
   await ok(workspace.patch(path, { oauth2: { audience: 'theirs' } }));
   await page.getByLabel('Remove your own authority').check();
   await button(page, 'Save').click();
   await link(page, 'Edit').click();
   await workspace.publish();
   expect((await receiver.received())[0].headers.authorization).toBe('Bearer token-1');
-  expect(tokens.requests[0].form).toMatchObject({ scope: 'hooks', audience: 'theirs' });
+  expect(tokens.requests[0].form).toMatchObject({ scope: 'hooks', audience: 'theirs', resource: 'api://orders' });
+  expect((await ok(workspace.get(path))).oauth2.client_auth).toBe('basic_raw');
   expect((await ok(workspace.get(path))).tls).toMatchObject({ subject: 'O=Test, CN=Client', authorities: [] });
 
   await unfold();
