@@ -38,9 +38,8 @@ end
 local function countSlot(state, member, change)
   local id, kib = string.match(member, '^(%S+) (%d+)')
   local endpoint = loadEndpoint(id)
-  for _, counts in ipairs({ endpoint, total }) do
-    counts[state], counts.kib = math.max(counts[state] + change, 0), math.max(counts.kib + change * kib, 0)
-  end
+  endpoint[state], total[state] = math.max(endpoint[state] + change, 0), total[state] + change
+  endpoint.kib, total.kib = math.max(endpoint.kib + change * kib, 0), math.max(total.kib + change * kib, 0)
 end
 
 local function slotsOf(endpoint)
