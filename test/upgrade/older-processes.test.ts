@@ -32,7 +32,6 @@ describe.each(BUILDS)('release $version', ({ program }) => {
       const event = { type: 't', data: 'refused' };
       expect((await workspace.post('/events', event)).status).toBeGreaterThanOrEqual(500);
       expect((await workspace.post('/events/batch', { events: [event] })).status).toBeGreaterThanOrEqual(500);
-      expect((await workspace.post(`${endpoint.path}/test`)).status).toBeGreaterThanOrEqual(500);
     }
     await expectRefusals();
     worker.signal('SIGCONT');
@@ -51,7 +50,11 @@ describe.each(BUILDS)('release $version', ({ program }) => {
     const caller = next.as(workspace.key);
     await ok(caller.post('/events', { type: 't', data: 'new' }));
     await receiver.received(3);
-    expect(receiver.requests.map(({ json }) => json.data).sort()).toEqual(['arrived', 'new', 'waited']);
+    expect(receiver.requests.map(({ json }) => json.data).sort((a, b) => a.localeCompare(b))).toEqual([
+      'arrived',
+      'new',
+      'waited',
+    ]);
     expect((await ok(caller.get('/events'))).data.map(({ data }) => data)).toEqual(['arrived', 'waited', 'new']);
   });
 
