@@ -42,7 +42,7 @@ export { countOutcomes, findRecovery, type RecoveryRow } from './queries/recover
 export { readRequeueState } from './queries/requeue-state.ts';
 export { findCreatedAt, readFeedMarks, type FeedMarks } from './queries/feed-marks.ts';
 export type { FreezeRow } from './queries/freezes.ts';
-export { listTablesWithoutRights, proveWriting, readServerSettings } from './queries/server.ts';
+export { readServerSettings } from './queries/server.ts';
 export { pageOfUsage, USAGE_POSITION } from './queries/usage.ts';
 export { findWithdrawal, type Scope, type WithdrawalRow } from './queries/withdrawals.ts';
 export { findWorkspace, type WorkspaceRow } from './queries/workspaces.ts';

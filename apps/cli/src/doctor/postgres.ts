@@ -1,14 +1,7 @@
-import { withDatabase } from '@hookline/core';
+import { tryWriting, withDatabase } from '@hookline/core';
 import { findMissingEncryptionKeys } from '@hookline/core/endpoints';
 import { missingMigrations } from '@hookline/db/migrator';
-import {
-  isLockTimeout,
-  isSilence,
-  listTablesWithoutRights,
-  proveWriting,
-  type Database,
-  type Sql,
-} from '@hookline/db/reads';
+import { isLockTimeout, isSilence, type Database, type Sql } from '@hookline/db/reads';
 import { requireSetting, type Settings } from '@hookline/runtime';
 import { migrationsFolder } from '../package-files.ts';
 import { explainPostgresFailure, inspectPostgres, refusalOf } from '../postgres-setup.ts';
@@ -40,15 +33,14 @@ async function encryptionKey(db: Sql, settings: Settings): Promise<CheckResult> 
 }
 
 async function writing(db: Database): Promise<CheckResult> {
-  const closed = await listTablesWithoutRights(db);
-  if (closed.length > 0)
+  try {
+    const { tablesWithoutRights: tables } = await tryWriting(db);
+    if (tables.length === 0)
+      return ['ok', 'Postgres stored a trial event, which was rolled back, and confirmed a commit.'];
     return [
       'fail',
-      `This user lacks rights on ${closed.join(', ')}. Grant SELECT, INSERT, UPDATE and DELETE on each table, and USAGE on each sequence.`,
+      `This user lacks rights on ${tables.join(', ')}. Grant SELECT, INSERT, UPDATE and DELETE on each table, and USAGE on each sequence.`,
     ];
-  try {
-    await proveWriting(db);
-    return ['ok', 'Postgres stored a trial event, which was rolled back, and confirmed a commit.'];
   } catch (error) {
     if (!isSilence(error) && !isLockTimeout(error)) throw error;
     return ['fail', 'A write did not finish. Check for a synchronous standby that is away, a stalled disk or a lock.'];
