@@ -53,7 +53,8 @@ test('a node that dies while a slot moves to it ends no process, and publishing 
   await from.ask('CLUSTER', 'SETSLOT', slot, 'STABLE');
   await to.start();
   await receiver.received(2);
-  expect([...Object.values(system.processes), late].map(({ isRunning }) => isRunning())).toEqual(Array(4).fill(true));
+  const ended = [...Object.values(system.processes), late].filter(({ isRunning }) => !isRunning());
+  expect(ended.map(({ stderr }) => stderr())).toEqual([]);
 });
 
 /** The process gets a moment of CPU time about twice a second, so its timers and its sockets' answers come at once. */

@@ -58,6 +58,12 @@ function writeTogether(redis: Redis): Redis {
   return redis;
 }
 
+// While a slot moves, ioredis sends ASKING and drops its promise. If the node then died, that would end the process.
+// This is on the prototype because BullMQ makes connections of its own.
+Redis.prototype.asking = function (this: Redis): Promise<'OK'> {
+  return this.call('asking').catch(() => 'OK') as Promise<'OK'>;
+};
+
 function connectToCluster(setup: RedisSetup, logger: Logger, patience: Patience): Cluster {
   const { enableOfflineQueue = true, ...nodePatience } = patience;
   const warn = throttledWarning(logger, `a name in ${setup.urlSetting} does not resolve`);
@@ -74,11 +80,7 @@ function connectToCluster(setup: RedisSetup, logger: Logger, patience: Patience)
         done(null, error ? name : address);
       }),
   });
-  return cluster.on('+node', (node: Redis) => {
-    // While a slot moves, ioredis sends ASKING and drops its promise. If the node then died, that would end the process.
-    node.asking = () => node.call('asking').catch(() => 'OK') as Promise<'OK'>;
-    writeTogether(node);
-  });
+  return cluster.on('+node', writeTogether);
 }
 
 function connectToMaster(setup: RedisSetup, patience: Patience): Redis {
