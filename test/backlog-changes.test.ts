@@ -1,4 +1,4 @@
-import { updateBacklogs } from '@hookline/core/endpoints';
+import { followWakes } from '@hookline/core/owed';
 import { ok } from './support/caller.ts';
 import { startClockedSystem } from './support/clocked-system.ts';
 import { startReceiver } from './support/receiver.ts';
@@ -16,16 +16,16 @@ test('a pause and an enabling during the round of the janitor leave the backlog 
   await setStatus('disabled');
   await setStatus('enabled');
 
-  const round = updateBacklogs(system.context);
+  const round = followWakes(system.context);
   expect(await round.next()).toMatchObject({ done: false });
   // What this pause holds back, the round has passed already.
   await setStatus('disabled');
   await setStatus('enabled');
   expect(await round.next()).toMatchObject({ done: true });
 
-  const outdated = () => system.sql('SELECT id FROM endpoints WHERE unsettled > 0');
+  const outdated = () => system.sql('SELECT endpoint_id AS id FROM wakes');
   expect(await outdated()).toEqual([{ id: endpoint.id }]);
-  await system.chores('settle');
+  await system.chores('wake');
   expect(await outdated()).toEqual([]);
   answer();
   await workspace.ended(endpoint, 3);

@@ -148,8 +148,7 @@ describe('while a delivery waits', () => {
     const { workspace, receiver, endpoint, delivery } = await waitingDelivery();
     await ok(what === 'endpoint' ? workspace.delete(endpoint.path) : admin.delete(`/workspaces/${workspace.id}`));
     await until(
-      async () =>
-        (await system.sql(`SELECT FROM deliveries WHERE id = $1 AND status = 'pending'`, [delivery.id])).length === 0,
+      async () => (await system.sql('SELECT FROM owed WHERE event_id = $1', [delivery.event_id])).length === 0,
     );
     expect(receiver.requests).toHaveLength(1);
   });
@@ -173,7 +172,7 @@ describe('while a delivery waits', () => {
   });
 });
 
-test('an attempt in flight when its endpoint is disabled is still logged, and the delivery stays failed', async () => {
+test('an attempt in flight when its endpoint is disabled is logged, and then its delivery fails', async () => {
   const workspace = await system.workspace({ preset: 'standard' });
   const receiver = await startReceiver(({ json }, response) => {
     if (json.type === 'gone') return 410;
@@ -183,9 +182,9 @@ test('an attempt in flight when its endpoint is disabled is still logged, and th
   await workspace.publish('held');
   await receiver.received();
   await workspace.publish('gone');
-  const [, { id }] = await workspace.ended(endpoint, 2);
+  await until(async () => (await ok(workspace.get(endpoint.path))).status === 'disabled');
   receiver.held.writeHead(500).end('too late');
-  await until(async () => (await workspace.deliveries(endpoint))[1].attempt_count === 1);
+  const [, { id }] = await workspace.ended(endpoint, 2);
   expect(await ok(workspace.get(`${endpoint.path}/deliveries/${id}`))).toMatchObject({
     status: 'failed',
     last_error: { code: 'endpoint_disabled' },

@@ -95,7 +95,7 @@ test('a recovery of several batches survives a killed janitor, and sends nothing
   const asked = await Promise.all(
     [1, 2].map(() => ok(workspace.post(`${endpoint.path}/recover`, { since: '2020-01-01' }))),
   );
-  expect(asked).toMatchObject(Array(2).fill({ status: 'running', progress: 1000 / 3100 }));
+  expect(asked).toMatchObject(Array(2).fill({ status: 'running' }));
   await Promise.all([system.run('janitor'), system.run('janitor')]);
   const done = await until(async () => {
     const { data } = await ok(workspace.get(`${endpoint.path}/recoveries`));

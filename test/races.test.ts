@@ -47,7 +47,7 @@ describe('an answer from a URL that the endpoint has left', () => {
       const answer = old.holdAnswers();
       await workspace.publish();
       await old.received();
-      const release = await holdLock(system, 'SELECT FROM deliveries WHERE endpoint_id = $1 FOR UPDATE', [endpoint.id]);
+      const release = await holdLock(system, 'SELECT FROM owed WHERE endpoint_id = $1 FOR UPDATE', [endpoint.id]);
       answer(status);
       await waitingForLocks(system, 1);
       await ok(workspace.patch(endpoint.path, { url: moved.url }));
@@ -77,7 +77,7 @@ test('an attempt whose record Postgres refuses is recorded without its text, and
   const workspace = await system.workspace();
   const receiver = await startReceiver((_request, response) => void response.end('refused text'));
   const endpoint = await workspace.addEndpoint(receiver);
-  await sql(`ALTER TABLE attempts ADD CHECK (response_body <> 'refused text')`);
+  await sql(`ALTER TABLE ended_deliveries ADD CHECK (response_body <> 'refused text')`);
   await workspace.publish();
   expect(await workspace.ended(endpoint)).toMatchObject([{ status: 'delivered', attempt_count: 1 }]);
   expect(receiver.requests).toHaveLength(1);
@@ -109,7 +109,7 @@ test('a backlog of several batches is put in order after the answer, and none of
   answer();
   await until(async () => (await workspace.deliveries(endpoint, 'status=delivered')).length > 0);
   expect(receiver.requests).toHaveLength(1);
-  await chores('settle');
+  await chores('wake');
   // The worker runs inside Jest, where this many deliveries take long. So only a lack of progress fails.
   while (receiver.requests.length < 1200) await receiver.received(receiver.requests.length + 1);
   const arrived = receiver.requests.map(({ json }) => json.data.n);
@@ -144,40 +144,6 @@ describe('an event whose delivery has failed', () => {
     expect(await workspace.deliveries(endpoint)).toMatchObject([{ status: 'delivered' }, { status: 'failed' }]);
     expect(receiver.requests).toHaveLength(3);
   });
-
-  test('is recovered once from a pair of pending deliveries, as release 0.1.0 has stored them', async () => {
-    const { workspace, receiver, endpoint, second, recover } = await failAndRedeliver();
-    await sql(
-      `INSERT INTO deliveries SELECT (jsonb_populate_record(d, jsonb_build_object('id', id || 'z'))).* FROM deliveries d WHERE id = $1`,
-      [second.id],
-    );
-    receiver.answer = 200;
-    await recover();
-    await until(async () => (await workspace.deliveries(endpoint, 'status=delivered')).length === 1);
-    await recover();
-    const [twin] = await workspace.deliveries(endpoint, 'status=pending');
-    expect(Date.parse(twin.next_attempt_at)).toBeGreaterThan(clock.now().getTime());
-  });
-});
-
-test('purging and enabling an endpoint do not deadlock', async () => {
-  const policy = { delivery_retention_seconds: 1, event_retention_seconds: 1 };
-  const workspace = await system.workspace({ policy });
-  const endpoint = await workspace.addEndpoint(await startReceiver());
-  await workspace.publish();
-  await workspace.ended(endpoint);
-  await ok(workspace.patch(endpoint.path, { status: 'disabled' }));
-  clock.advance(2);
-
-  // Enabling is stopped between the counter and the endpoint's health, and the purge runs into it there.
-  const letGo = await holdLock(system, 'SELECT FROM endpoints WHERE id = $1 FOR UPDATE', [endpoint.id]);
-  const enabling = workspace.patch(endpoint.path, { status: 'enabled' });
-  await waitingForLocks(system, 1);
-  const purging = chores('purge');
-  await waitingForLocks(system, 2);
-  await letGo();
-  await Promise.all([ok(enabling), purging]);
-  expect(await workspace.deliveries(endpoint)).toEqual([]);
 });
 
 test('a record that Postgres refuses does not take the others of its group with it', async () => {
@@ -186,12 +152,12 @@ test('a record that Postgres refuses does not take the others of its group with 
   let answer;
   const held = new Promise((resolve) => (answer = resolve));
   receiver.answer = ({ json }) => held.then(() => (json.data.n === 10 ? 299 : 200));
-  await sql('ALTER TABLE attempts ADD CONSTRAINT refused CHECK (response_status <> 299)');
+  await sql('ALTER TABLE ended_deliveries ADD CONSTRAINT refused CHECK (response_status <> 299)');
   await workspace.publishMany(20);
   await receiver.received(20);
   answer();
   await until(async () => (await workspace.deliveries(endpoint, 'status=delivered')).length === 19);
-  await sql('ALTER TABLE attempts DROP CONSTRAINT refused');
+  await sql('ALTER TABLE ended_deliveries DROP CONSTRAINT refused');
   await workspace.ended(endpoint, 20);
   expect(receiver.requests.filter(({ json }) => json.data.n !== 10)).toHaveLength(19);
 });

@@ -114,7 +114,7 @@ test('waiting retries outlive two changes in the number of shards, and the old k
     await until(async () => (await boardOf(system)).length === count, 10_000);
   }
   receiver.answer = 200;
-  await until(async () => (await system.sql(`SELECT FROM deliveries WHERE status = 'delivered'`)).length === 20);
+  await until(async () => (await system.sql(`SELECT FROM ended_deliveries WHERE status = 'delivered'`)).length === 20);
   const others = async () => (await node.ask('KEYS', '*')).filter((key) => !key.startsWith('hookline:queues:3:'));
   await until(async () => (await others()).length === 1);
   expect(await others()).toEqual(['someone:else']);

@@ -1,5 +1,6 @@
 import { ok } from '../support/caller.ts';
 import { until } from '../support/until.ts';
+import { DELIVERIES } from '../support/long-log.ts';
 import { SLOTS_PER_ENDPOINT, startTraffic } from './rig.ts';
 
 /** The sequences that arrived after a later one of their key. A repeat may come late, so only first arrivals count. */
@@ -23,8 +24,8 @@ async function wrongUsage({ system, sql }, { workspace, targets }) {
   const { data } = await ok(system.admin.get(`/usage?workspace_id=${workspace.id}`));
   const arrived = Object.values(targets).map(({ receiver }) => new Set(receiver.requests.map(({ json }) => json.id)));
   const [{ attempts }] = await sql(
-    `SELECT count(*)::int AS attempts FROM attempts JOIN deliveries d ON d.id = delivery_id
-     WHERE d.workspace_key = (SELECT key FROM workspaces WHERE id = $1)`,
+    `SELECT sum(attempt_count)::int AS attempts FROM ${DELIVERIES}
+     WHERE workspace_key = (SELECT key FROM workspaces WHERE id = $1)`,
     [workspace.id],
   );
   const seen = { events: arrived[0].size, deliveries: arrived.reduce((sum, { size }) => sum + size, 0), attempts };
@@ -48,7 +49,7 @@ export async function runFault(rig, name, patienceMs = 60_000) {
   } finally {
     await traffic.stop();
   }
-  await until(async () => (await count(`deliveries WHERE status = 'pending'`)) === 0, patienceMs).catch(() => {});
+  await until(async () => (await count(`${DELIVERIES} WHERE status = 'pending'`)) === 0, patienceMs).catch(() => {});
 
   const accepted = traffic.answers.filter(({ status }) => status === 202).map(({ id }) => id);
   const result = {
@@ -74,7 +75,8 @@ export async function runFault(rig, name, patienceMs = 60_000) {
       result.repeated - fault.strikes * SLOTS_PER_ENDPOINT * endpointIds.length,
     ),
     'attempts were used up by our own fault': await count(
-      `attempts a JOIN deliveries d ON d.id = delivery_id WHERE a.response_status IS NULL`,
+      `(SELECT e.id AS endpoint_id, a.response_status FROM earlier_attempts a JOIN ended_deliveries d ON d.id = delivery_id
+        JOIN endpoints e ON e.key = endpoint_key) attempts WHERE response_status IS NULL`,
     ),
     'totals of usage are wrong': await wrongUsage(rig, traffic),
     'endpoints are marked as failing': await count('endpoint_health WHERE failing_since IS NOT NULL'),

@@ -3,6 +3,7 @@ import { DAY } from '../support/clocked-system.ts';
 import { holdLock, waitingForLocks } from '../support/locks.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { chores, clock, system } from '../support/stage.ts';
+import { until } from '../support/until.ts';
 
 const { admin } = system;
 const cancel = (body) => ok(admin.post('/cancellations', body));
@@ -56,7 +57,7 @@ describe('a cancellation', () => {
     expect(await ok(workspace.get(`${paused.path}/missing`))).toMatchObject({ count: 3 });
     expect(await recover(workspace, endpoint)).toMatchObject({ queued: 0 });
     expect(await recover(workspace, paused)).toMatchObject({ queued: 3 });
-    await ok(workspace.post(`${endpoint.path}/deliveries/${cancelled.id}/redeliver`));
+    await ok(admin.post(`${endpoint.path}/deliveries/${cancelled.id}/redeliver`, {}, { 'workspace-id': workspace.id }));
     expect((await receiver.received(4))[3].json.data).toBe('wrong');
   });
 
@@ -66,31 +67,98 @@ describe('a cancellation', () => {
     const [stopped, other] = [await workspace.addEndpoint(receiver), await workspace.addEndpoint(receiver)];
     await workspace.publish();
     await Promise.all([workspace.ended(stopped), workspace.ended(other)]);
-    expect(await cancel({ endpoint_id: stopped.id })).toMatchObject({ workspace_id: workspace.id, cancelled: 0 });
+    expect(await cancel({ endpoint_id: stopped.id, since: '2020-01-01' })).toMatchObject({
+      workspace_id: workspace.id,
+      cancelled: 0,
+    });
     clock.advance(DAY);
     await chores('reconcile');
     expect(await workspace.deliveries(stopped)).toHaveLength(1);
     expect(await workspace.deliveries(other)).toHaveLength(2);
   });
 
-  test('leaves none of the earlier failures that it covers for the count of what is missing to read', async () => {
-    const { workspace, endpoint } = await setUpFrozen();
-    const other = await workspace.addEndpoint(await startReceiver());
+  test('writes off missing events in batches, and counts them', async () => {
+    const workspace = await system.workspace();
+    const add = () => workspace.addEndpoint('http://127.0.0.1:9/', { status: 'disabled' });
+    const endpoints = [await add(), await add()];
     await workspace.publishMany(1100, (n) => ({ type: n % 100 === 0 ? 'good' : 'bad' }));
-    await system.sql(
-      `UPDATE deliveries SET status = 'failed', error_code = 'timeout', error_message = '', completed_at = created_at,
-                             next_attempt_at = NULL WHERE endpoint_id = ANY($1)`,
-      [[endpoint.id, other.id]],
-    );
-    const started = await cancel({ workspace_id: workspace.id, events: ['bad'] });
+    const started = await cancel({ workspace_id: workspace.id, events: ['bad'], since: '2020-01-01' });
+    const counts = () =>
+      Promise.all(endpoints.map(async ({ path }) => (await ok(workspace.get(`${path}/missing`))).count));
+    expect([started.status, await counts()]).toEqual(['running', [11, 11]]);
     await chores('cancel');
-    expect([started.status, await progress(started)]).toMatchObject(['running', { status: 'done', cancelled: 0 }]);
-    for (const { id, path } of [endpoint, other]) {
-      expect(await ok(workspace.get(`${path}/missing`))).toMatchObject({ count: 11 });
-      expect(await system.sql('SELECT FROM deliveries WHERE endpoint_id = $1 AND NOT superseded', [id])).toHaveLength(
-        11,
-      );
-    }
+    expect(await progress(started)).toMatchObject({ status: 'done', cancelled: 0, missing: 2178 });
+    expect(await counts()).toEqual([11, 11]);
+  });
+
+  test('with no `since` refuses to write off missing events, and covers only what is still owed', async () => {
+    const [workspace, receiver] = [await system.workspace(), await startReceiver()];
+    const endpoint = await workspace.addEndpoint(receiver);
+    const arrived = await workspace.publish('doubtful');
+    await workspace.ended(endpoint);
+    await ok(workspace.patch(endpoint.path, { status: 'disabled' }));
+    const missed = await workspace.publish('doubtful');
+    await ok(workspace.patch(endpoint.path, { status: 'enabled' }));
+    const body = { events: ['doubtful'] };
+    expect(await cancel({ ...body, dry_run: true })).toMatchObject({
+      count: 0,
+      missing: 1,
+      oldest_missing_at: missed.created_at,
+    });
+    expect(await admin.post('/cancellations', body)).toMatchObject({
+      status: 422,
+      body: {
+        error: {
+          field: 'since',
+          message: expect.stringContaining(`1 missing event, the oldest from ${missed.created_at}`),
+        },
+      },
+    });
+
+    await recover(workspace, endpoint);
+    await workspace.ended(endpoint, 2);
+    const answer = receiver.holdAnswers();
+    const inFlight = await workspace.publish('doubtful');
+    await receiver.received(3);
+    const freeze = await ok(admin.post('/freezes', { workspace_id: workspace.id }));
+    const wrong = await workspace.publish('doubtful');
+    await cancel(body);
+    const flags = async () => (await ok(workspace.get('/events'))).data.map(({ cancelled }) => cancelled);
+    const expected = [undefined, undefined, true, true];
+    expect(await flags()).toEqual(expected);
+    answer();
+    await until(async () => (await workspace.deliveries(endpoint, `event_id=${inFlight.id}`))[0].arrived);
+    await chores('cancel', 'expire');
+    expect(await flags()).toEqual(expected);
+    expect((await ok(workspace.get(`/events/${wrong.id}/endpoints`))).data).toMatchObject([{ outcome: 'cancelled' }]);
+
+    await ok(admin.delete(`/freezes/${freeze.id}`));
+    const { key } = await ok(admin.post('/operator-keys', { name: 'support', role: 'support' }));
+    const [{ id }] = await workspace.deliveries(endpoint);
+    for (const caller of [workspace, system.as(key, { 'workspace-id': workspace.id })])
+      for (const path of [`deliveries/${id}/redeliver`, `events/${wrong.id}/send`])
+        expect(await caller.post(`${endpoint.path}/${path}`)).toMatchObject({
+          status: 409,
+          body: { error: { code: 'EVENT_CANCELLED' } },
+        });
+    await ok(workspace.post(`${endpoint.path}/events/${arrived.id}/send`));
+  });
+
+  test.each([200, 500])('leaves a request in flight its turn, until it is answered %i', async (status) => {
+    const [workspace, receiver] = [await system.workspace(), await startReceiver()];
+    const endpoint = await workspace.addEndpoint(receiver, { ordered: true });
+    const answer = receiver.holdAnswers();
+    await workspace.publish('wrong');
+    await workspace.publish('next');
+    await receiver.received();
+    await cancel({ workspace_id: workspace.id, events: ['wrong'] });
+    await chores('wake');
+    expect((await workspace.deliveries(endpoint))[0].waiting_for).toBe('order');
+    receiver.answer = 200;
+    answer(status);
+    const [, wrong] = await workspace.ended(endpoint, 2);
+    expect([wrong.attempt_count, wrong.last_error?.code]).toEqual([1, status === 200 ? undefined : 'cancelled']);
+    expect(receiver.mostOpen).toBe(1);
   });
 
   test('wakes what waited in order behind a cancelled retry', async () => {
@@ -101,7 +169,7 @@ describe('a cancellation', () => {
     await workspace.attempted(endpoint);
     await workspace.publish('next');
     await cancel({ workspace_id: workspace.id, events: ['stuck'] });
-    await chores('settle');
+    await chores('wake');
     expect((await workspace.ended(endpoint, 2)).map(({ status }) => status)).toEqual(['delivered', 'failed']);
   });
 
@@ -132,19 +200,19 @@ describe('a cancellation', () => {
     expect((await ok(small.workspace.get('/events'))).data).toMatchObject([{ data: null, erased: true }]);
   });
 
-  test('that is under way lets a redelivery go, and still counts the delivery that it replaces', async () => {
+  test('that is under way spares a delivery that is redelivered', async () => {
     const { workspace, receiver, endpoint, thaw } = await setUpFrozen({ ordered: true });
     await workspace.publish('mistaken', 'wanted');
     await workspace.publish('next', 'next');
     const started = await cancel({ events: ['mistaken'] });
     const [, held] = await workspace.deliveries(endpoint);
     clock.advance(1);
-    await ok(workspace.post(`${endpoint.path}/deliveries/${held.id}/redeliver`));
+    await ok(admin.post(`${endpoint.path}/deliveries/${held.id}/redeliver`, {}, { 'workspace-id': workspace.id }));
     await chores('cancel');
     await thaw();
     await workspace.ended(endpoint, 2);
     expect(new Set(dataAt(receiver))).toEqual(new Set(['wanted', 'next']));
-    expect(await progress(started)).toMatchObject({ status: 'done', cancelled: 1 });
+    expect(await progress(started)).toMatchObject({ status: 'done', cancelled: 0 });
   });
 
   test('is refused without a condition, or with ones that do not fit together', async () => {
@@ -188,7 +256,7 @@ describe('an erasure', () => {
     const receipt = await ok(workspace.post('/events', event));
     await workspace.attempted(endpoint);
     const kept = await workspace.publish('user.made', 'kept', { resource_id: 'bob' });
-    expect(await tablesHolding('ada-17')).toEqual(['attempts', 'deliveries', 'events']);
+    expect(await tablesHolding('ada-17')).toEqual(['earlier_attempts', 'events', 'owed']);
 
     const headers = { 'workspace-id': workspace.id, 'idempotency-key': 'request-1' };
     const erasure = await ok(admin.post('/erasures', { resource_id: 'ada-17' }, headers));
@@ -198,6 +266,20 @@ describe('an erasure', () => {
     expect(await workspace.post('/events', event)).toMatchObject({ status: 200, body: receipt });
     expect((await workspace.post('/events', { ...event, data: 1 })).status).toBe(409);
     expect((await admin.get(`/cancellations/${erasure.id}`)).status).toBe(404);
+  });
+
+  test('holds all that it covers from its answer on', async () => {
+    const { workspace, receiver, endpoint, thaw } = await setUpFrozen();
+    for (let more = 0; more < 9; more++) await workspace.addEndpoint(receiver);
+    const events = await workspace.publishMany(200, () => ({ resource_id: 'many' }));
+    await workspace.publish('t', 'other');
+    const started = await ok(admin.post('/erasures', { workspace_id: workspace.id, resource_id: 'many' }));
+    expect(started.status).toBe('running');
+    expect((await workspace.post(`${endpoint.path}/events/${events.at(-1).id}/send`)).status).toBe(409);
+    await thaw();
+    await receiver.received(10);
+    await chores('cancel');
+    expect(dataAt(receiver)).toEqual(Array(10).fill('other'));
   });
 
   test('of many events runs in batches, and keeps to its workspace', async () => {

@@ -1,3 +1,4 @@
+import { liftFreeze } from '@hookline/core/incidents';
 import { ok } from '../support/caller.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { chores, system } from '../support/stage.ts';
@@ -42,8 +43,8 @@ test('a freeze of everything survives a loss of Redis, uses no attempt, and is s
   expect(ended).toMatchObject(Array(4).fill({ status: 'delivered', attempt_count: 1 }));
   expect((await admin.delete(`/freezes/${made.id}`)).status).toBe(404);
   expect((await ok(admin.get('/freezes'))).data).toEqual([]);
-  await chores('unfreeze');
-  expect(await system.sql('SELECT FROM freezes')).toEqual([]);
+  await chores('wake');
+  expect(await system.sql('SELECT FROM wakes')).toEqual([]);
 });
 
 test('other types and workspaces go on, but an ordered key waits behind a frozen delivery', async () => {
@@ -71,8 +72,8 @@ test('a delivery goes only when its last freeze is lifted, also if Redis missed 
   await Promise.all([receiver.received(), noJobsLeft()]);
   expect(typesAt(receiver)).toEqual(['u']);
 
-  await system.sql('UPDATE freezes SET lifted = true WHERE id = $1', [narrow.id]);
-  await chores('unfreeze');
+  await liftFreeze({ ...system.context, tryQueue: async () => {} }, narrow.id);
+  await chores('wake');
   await receiver.received(2);
 });
 
@@ -81,10 +82,15 @@ test('after a loss of Redis, what is not frozen is found behind a long frozen ba
   const all = await freeze({ workspace_id: workspace.id });
   await workspace.publish('frozen');
   await system.sql(
-    `INSERT INTO deliveries (id, workspace_key, endpoint_id, event_id, event_type, event_sequence, data_bytes, origin, created_at, next_attempt_at)
-     SELECT id || n, workspace_key, endpoint_id, event_id, event_type, event_sequence, data_bytes, origin, created_at, next_attempt_at
-     FROM deliveries, generate_series(1, 26000) n WHERE endpoint_id = $1`,
+    `INSERT INTO owed (event_id, endpoint_id, workspace_key, event_sequence, event_type, data_bytes, state, standing, id, origin, due_at)
+     SELECT event_id || n, endpoint_id, workspace_key, 1 + n, event_type, data_bytes, state, standing,
+            lpad(n::text, 32, '0')::uuid, origin, due_at
+     FROM owed, generate_series(1, 26000) n WHERE endpoint_id = $1`,
     [endpoint.id],
+  );
+  await system.sql(
+    'UPDATE workspace_counters SET sequence = 26001 WHERE workspace_key = (SELECT key FROM workspaces WHERE id = $1)',
+    [workspace.id],
   );
   await workspace.publish('free');
   await noJobsLeft();
@@ -130,8 +136,9 @@ test('a recovery finds what is not frozen behind thousands that are, and those a
   await chores('recover');
   expect((await receiver.received(2))[1].json.data).toEqual({ n: 0 });
   await ok(workspace.delete(`${endpoint.path}/recoveries/${id}`));
-  await chores('recover');
-  expect(await workspace.deliveries(endpoint, 'status=pending')).toEqual([]);
+  await chores('wake');
+  expect(await workspace.deliveries(endpoint, 'status=pending')).toHaveLength(1);
+  expect(await ok(workspace.get(`${endpoint.path}/missing`))).toMatchObject({ count: 5000 });
 });
 
 test('a freeze that could be wider than was meant is refused', async () => {

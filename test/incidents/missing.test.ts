@@ -50,18 +50,11 @@ describe('what is missing', () => {
 
     const expected = { count: 2, oldest_at: first.created_at, capped: false };
     expect(await missingOf(workspace, endpoint)).toEqual(expected);
-    await chores('clear');
-    expect(await missingOf(workspace, endpoint)).toEqual(expected);
     await setStatus(workspace, endpoint, 'enabled');
     await ok(workspace.post(`${endpoint.path}/recover`, { since: first.created_at }));
     await workspace.ended(endpoint, 3);
     expect(receiver.requests.map(({ json }) => json.data).sort()).toEqual(['first pause', 'live', 'second pause']);
     expect(await missingOf(workspace, endpoint)).toEqual(NOTHING);
-
-    // Nothing is left for the next count to read.
-    await chores('clear');
-    const uncleared = 'SELECT FROM disabled_ranges WHERE endpoint_id = $1 AND cleared_sequence < last_sequence';
-    expect(await system.sql(uncleared, [endpoint.id])).toEqual([]);
   });
 
   test('includes what came after a 410, and an event counts once however often it failed', async () => {
@@ -72,6 +65,51 @@ describe('what is missing', () => {
     await until(async () => (await read()).disabled_reason === 'gone');
     await workspace.publish();
     expect(await missingOf(workspace, endpoint)).toMatchObject({ count: 2 });
+  });
+
+  test('is kept, listed and recovered for as long as its event is, however soon the log is purged', async () => {
+    const { workspace, endpoint, receiver, send, recover } = await setUp();
+    const [failed] = await send();
+    await setStatus(workspace, endpoint, 'disabled');
+    const paused = await workspace.publishMany(2);
+    await setStatus(workspace, endpoint, 'enabled');
+    receiver.answer = 200;
+    await workspace.publish();
+    await workspace.ended(endpoint, 2);
+    clock.advance(8 * DAY);
+    await chores('purge');
+    expect(await workspace.deliveries(endpoint)).toEqual([]);
+
+    const first = await ok(workspace.get(`${endpoint.path}/missing/events?limit=2`));
+    const second = await ok(workspace.get(`${endpoint.path}/missing/events?cursor=${first.next_cursor}`));
+    expect([...first.data, ...second.data]).toEqual([
+      { event_id: failed.event_id, event_type: 't', created_at: failed.created_at, reason: 'failed' },
+      ...paused.map(({ id, type, created_at }) => ({ event_id: id, event_type: type, created_at, reason: 'disabled' })),
+    ]);
+    expect(await workspace.post(`${endpoint.path}/events/${paused[0].id}/send`)).toMatchObject({
+      status: 202,
+      body: { event_id: paused[0].id, origin: 'redeliver', status: 'pending', arrived: false },
+    });
+    await workspace.ended(endpoint);
+    expect(await recover({ since: failed.created_at, events: ['t'] })).toMatchObject({ queued: 1, skipped: 0 });
+    await workspace.ended(endpoint, 2);
+    expect(await missingOf(workspace, endpoint)).toMatchObject({ count: 1 });
+    clock.advance(90 * DAY);
+    await chores('purge');
+    expect(await missingOf(workspace, endpoint)).toEqual(NOTHING);
+  });
+
+  test('is nothing after a failed redelivery of an event that has arrived', async () => {
+    const { workspace, endpoint, receiver, send } = await setUp({}, 200);
+    const [{ event_id: id }] = await send();
+    clock.advance(8 * DAY);
+    await chores('purge');
+    receiver.answer = 500;
+    await ok(workspace.post(`${endpoint.path}/events/${id}/send`));
+    expect(await workspace.ended(endpoint)).toMatchObject([{ status: 'failed', arrived: true }]);
+    expect(await missingOf(workspace, endpoint)).toEqual(NOTHING);
+    const other = await (await system.workspace()).publish();
+    expect((await workspace.post(`${endpoint.path}/events/${other.id}/send`)).status).toBe(404);
   });
 
   test('stops counting at 10,000', async () => {
@@ -152,7 +190,7 @@ describe('the log', () => {
       response_body: expect.stringMatching(/^\*{8} Basic \*{8} x+$/),
       response_truncated: true,
     });
-    const stored = JSON.stringify(await system.sql('SELECT url, headers FROM attempts WHERE delivery_id = $1', [id]));
+    const stored = JSON.stringify(await system.sql('SELECT url, headers FROM ended_deliveries'));
     expect(stored).not.toMatch(/a-long-token|Basic|session=|in-the-query|the-password/);
     const { key } = await ok(admin.post(`/workspaces/${workspace.id}/api-keys`, { scopes: ['read'] }));
     expect((await attemptOf(system.as(key), id)).request_headers['webhook-signature']).toBe(masked);
@@ -171,7 +209,7 @@ describe('the log', () => {
     const { workspace, endpoint, send } = await setUp();
     const [{ id }] = await send();
     await ok(workspace.delete(endpoint.path));
-    await chores('settle', 'purge');
+    await chores('wake', 'purge');
     expect(await workspace.deliveries(endpoint)).toMatchObject([{ id }]);
     const other = await system.workspace();
     for (const path of [`/deliveries/${id}`, `${endpoint.path}/deliveries/${id}`]) {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { ok } from '../support/caller.ts';
 import { DAY } from '../support/clocked-system.ts';
 import { startReceiver } from '../support/receiver.ts';
@@ -14,7 +15,7 @@ async function afterPause(count, settings = {}, more = undefined) {
   await ok(workspace.patch(endpoint.path, { status: 'disabled' }));
   await workspace.publishMany(count, more);
   await ok(workspace.patch(endpoint.path, { status: 'enabled' }));
-  await chores('settle');
+  await chores('wake');
   const pathOf = ({ id }) => `${endpoint.path}/recoveries/${id}`;
   return {
     workspace,
@@ -87,23 +88,12 @@ test('a live event goes ahead of recovered ones', async () => {
   const answer = receiver.holdAnswers();
   await recover();
   await receiver.received();
-  expect((await workspace.deliveries(endpoint))[0]).toMatchObject({ waiting_for: 'recovery', next_attempt_at: null });
+  expect(await workspace.deliveries(endpoint)).toHaveLength(1);
   clock.advance(1);
   await workspace.publish('t', 'live');
   answer();
   await workspace.ended(endpoint, 21);
   expect(arrivals().indexOf('live')).toBe(1);
-});
-
-test('`rate_per_second` spreads the deliveries over time', async () => {
-  const { workspace, endpoint, recover } = await afterPause(4);
-  const start = Date.parse((await recover({ rate_per_second: 2 })).created_at);
-  await until(async () => (await workspace.deliveries(endpoint, 'status=delivered')).length > 0);
-  const waiting = await workspace.deliveries(endpoint, 'status=pending');
-  expect(waiting.map((each) => Date.parse(each.next_attempt_at) - start)).toEqual([1500, 1000, 500]);
-  clock.advance(2);
-  await system.wakeDue();
-  await workspace.ended(endpoint, 4);
 });
 
 test('on an ordered endpoint, recovered events of a key go one at a time, apart from the live ones', async () => {
@@ -125,60 +115,167 @@ test('on an ordered endpoint, recovered events of a key go one at a time, apart 
   expect(receiver.mostOpen).toBe(1);
 });
 
+test('an older event that a second recovery adds to a line waits for the one in flight', async () => {
+  const { workspace, endpoint, receiver, recover, arrivals } = await afterPause(3, { ordered: true }, (n) => ({
+    type: n === 1 ? 'a' : 'b',
+  }));
+  const answer = receiver.holdAnswers();
+  await recover({ events: ['a'] });
+  await receiver.received();
+  await recover();
+  expect((await workspace.deliveries(endpoint)).map((each) => each.waiting_for)).toEqual(['order', 'order', null]);
+  answer();
+  await workspace.ended(endpoint, 3);
+  expect([arrivals(), receiver.mostOpen]).toEqual([[1, 0, 2], 1]);
+});
+
+test('a type that is added later is sent once, and what was owed is never skipped', async () => {
+  const { workspace, endpoint, recover, arrivals } = await afterPause(0, { events: ['a'] });
+  for (const type of ['b', 'a', 'b', 'a']) await workspace.publish(type, type);
+  await workspace.ended(endpoint, 2);
+  clock.advance(8 * DAY);
+  await chores('purge');
+  await ok(workspace.patch(endpoint.path, { events: ['a', 'b'] }));
+  await chores('expire');
+  expect(await recover()).toMatchObject({ queued: 2, skipped: 0 });
+  await workspace.ended(endpoint, 2);
+  expect(await recover()).toMatchObject({ queued: 0, skipped: 0 });
+  clock.advance(8 * DAY);
+  await chores('purge');
+  expect(await recover()).toMatchObject({ queued: 0, skipped: 2 });
+  expect(arrivals()).toEqual(['a', 'a', 'b', 'b']);
+});
+
+// A pace goes by real time. These tests set a lower bound on the gaps, which a slow machine cannot break by much.
+describe('a pace', () => {
+  const mostInASecond = (requests) =>
+    Math.max(...requests.map(({ at }) => requests.filter((other) => other.at >= at && other.at < at + 1000).length));
+
+  test('holds for retries that fell due in a pause, when the recovery enables the endpoint', async () => {
+    const { workspace, endpoint, receiver, recover, preview, read } = await afterPause(0);
+    receiver.answer = 500;
+    await workspace.publishMany(12);
+    await until(async () => (await workspace.deliveries(endpoint)).every((each) => each.attempt_count === 1));
+    await ok(workspace.patch(endpoint.path, { status: 'disabled' }));
+    clock.advance(2 * DAY);
+    const { created_at: since } = await workspace.publish();
+    receiver.answer = 200;
+    const fields = { since, enable: true, rate_per_second: 5 };
+    const { key } = await ok(system.admin.post('/operator-keys', { name: 'support', role: 'support' }));
+    const bySupport = await system.as(key, { 'workspace-id': workspace.id }).post(`${endpoint.path}/recover`, fields);
+    expect(bySupport.status).toBe(403);
+    expect(await preview(fields)).toMatchObject({ count: 1, retried: 12 });
+
+    const recovery = await recover(fields);
+    await system.wakeDue();
+    await workspace.ended(endpoint, 13);
+    await until(async () => (await read(recovery)).status === 'done');
+    expect(await read(recovery)).toMatchObject({ queued: 1, retried: 12, outcomes: { delivered: 13 } });
+    expect(mostInASecond(receiver.requests.slice(12))).toBeLessThanOrEqual(6);
+  });
+
+  test.each(['pause', 'freeze'])('holds after a %s', async (hold) => {
+    const { workspace, endpoint, receiver, recover } = await afterPause(12);
+    await recover({ rate_per_second: 5 });
+    await receiver.received(2);
+    const freeze =
+      hold === 'freeze' &&
+      (await ok(system.admin.post('/freezes', { workspace_id: workspace.id, events: ['thing.*'] })));
+    if (!freeze) await ok(workspace.patch(endpoint.path, { status: 'disabled' }));
+    await chores('recover');
+    clock.advance(60);
+    await ok(
+      freeze ? system.admin.delete(`/freezes/${freeze.id}`) : workspace.patch(endpoint.path, { status: 'enabled' }),
+    );
+    await chores('wake', 'recover');
+    await workspace.ended(endpoint, 12);
+    expect(mostInASecond(receiver.requests)).toBeLessThanOrEqual(6);
+  });
+});
+
 describe('stopping', () => {
   test.each([false, true])('leaves what was not sent missing again (ordered: %s)', async (ordered) => {
-    const { workspace, endpoint, receiver, recover, read, stop, missing } = await afterPause(10, {
+    const { receiver, recover, read, stop, missing } = await afterPause(10, {
       ordered,
-      max_concurrency: 1,
+      max_concurrency: ordered ? 32 : 1,
     });
     const answer = receiver.holdAnswers();
     const recovery = await recover();
-    expect(recovery).toMatchObject({ status: 'done', queued: 10 });
+    const queued = ordered ? 10 : 1;
+    expect(recovery).toMatchObject({ status: ordered ? 'done' : 'running', queued });
     await receiver.received();
     await stop(recovery);
     answer();
     await until(async () => (await read(recovery)).outcomes.delivered === 1);
     await chores('recover');
-    expect(await read(recovery)).toMatchObject({ status: 'cancelled', waiting: 0, outcomes: { failed: 9 } });
-    expect((await workspace.deliveries(endpoint))[0].last_error.code).toBe('recovery_stopped');
+    expect(await read(recovery)).toMatchObject({
+      status: 'cancelled',
+      queued,
+      waiting: 0,
+      outcomes: { failed: queued - 1 },
+    });
     expect([receiver.requests.length, await missing()]).toEqual([1, 9]);
 
-    expect(await recover()).toMatchObject({ queued: 9 });
-    await until(async () => (await chores('recover'), receiver.requests.length === 10));
+    await recover();
+    await receiver.received(10);
     expect(await missing()).toBe(0);
   });
 
-  test('ends the queueing too, and the janitor withdraws what one batch could not', async () => {
-    const { recover, read, stop, missing, receiver } = await afterPause(2500, { max_concurrency: 1 });
-    receiver.holdAnswers();
-    const recovery = await recover();
-    expect(recovery).toMatchObject({ status: 'running', queued: 1000 });
-    await stop(recovery);
-    await chores('recover');
-    expect(await read(recovery)).toMatchObject({ status: 'cancelled', queued: 1000, waiting: 0 });
-    expect(await missing()).toBe(2500);
+  test('and recovering again at once sends nothing twice that is in flight', async () => {
+    const { workspace, endpoint, receiver, recover, stop } = await afterPause(40);
+    const answer = receiver.holdAnswers();
+    const first = await recover();
+    await receiver.received(32);
+    await stop(first);
+    expect(await recover()).toMatchObject({ queued: 8 });
+    answer();
+    expect(await workspace.ended(endpoint, 40)).toMatchObject(Array(40).fill({ status: 'delivered' }));
+    expect(receiver.requests).toHaveLength(40);
   });
 
-  test('withdraws what a freeze caught on its way out', async () => {
-    const { workspace, receiver, recover, read, stop, missing } = await afterPause(10, { max_concurrency: 3 });
-    const recovery = await recover({ rate_per_second: 1 });
-    await until(async () => (await read(recovery)).outcomes.delivered === 1);
+  test('leaves what it has yet to end to the next recovery, which keeps it in order', async () => {
+    const { workspace, endpoint, receiver, recover, stop, arrivals } = await afterPause(400, { ordered: true });
+    const answer = receiver.holdAnswers();
+    const first = await recover();
+    await receiver.received();
+    await stop(first);
+    expect(await recover()).toMatchObject({ queued: 399 });
+    await chores('wake');
+    answer();
+    await receiver.received(400);
+    await until(async () => (await workspace.deliveries(endpoint, 'status=pending')).length === 0);
+    expect(arrivals()).toEqual([...Array(400).keys()]);
+  });
+
+  test('ends what a freeze has caught on its way out', async () => {
+    const { workspace, endpoint, receiver, recover, read, stop, missing } = await afterPause(10);
     await ok(system.admin.post('/freezes', { workspace_id: workspace.id, events: ['thing.*'] }));
-    await chores('recover');
+    const recovery = await recover();
+    expect(recovery).toMatchObject({ status: 'running', waiting: 10 });
     await stop(recovery);
-    expect((await read(recovery)).outcomes).toMatchObject({ pending: 0, failed: 9 });
-    expect([receiver.requests.length, await missing()]).toEqual([1, 9]);
+    expect((await read(recovery)).outcomes).toMatchObject({ pending: 0, failed: 10 });
+    expect((await workspace.deliveries(endpoint))[0].last_error.code).toBe('recovery_stopped');
+    expect([receiver.requests.length, await missing()]).toEqual([0, 10]);
   });
 
-  test('gives a retry that had not had its turn its own time back', async () => {
-    const { workspace, endpoint, receiver, recover, stop } = await afterPause(0, { max_concurrency: 1 });
+  test('gives a retry that has not been sent its own time back', async () => {
+    const { workspace, endpoint, receiver, recover, stop } = await afterPause(0);
     receiver.answer = 500;
     await workspace.publishMany(3);
     await until(async () => (await workspace.deliveries(endpoint)).every((each) => each.attempt_count === 1));
-    const [before] = await workspace.deliveries(endpoint);
-    receiver.holdAnswers();
-    await stop(await recover());
-    expect((await workspace.deliveries(endpoint))[0]).toEqual(before);
+    const before = await workspace.deliveries(endpoint);
+    // A live event takes the only slot, so the retry that the recovery lets go has to wait.
+    await ok(workspace.patch(endpoint.path, { max_concurrency: 1 }));
+    const answer = receiver.holdAnswers();
+    await workspace.publish();
+    await receiver.received(4);
+    const recovery = await recover();
+    expect(recovery).toMatchObject({ retried: 1 });
+    await stop(recovery);
+    answer();
+    await until(async () => (await workspace.deliveries(endpoint, 'status=delivered')).length === 1);
+    await until(async () => isDeepStrictEqual(await workspace.deliveries(endpoint, 'status=pending'), before));
+    expect(receiver.requests).toHaveLength(4);
     expect((await workspace.delete(`${endpoint.path}/recoveries/rec_none`)).status).toBe(404);
   });
 });

@@ -5,6 +5,7 @@ import { onCleanUp } from '../support/clean-up.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startRedis } from '../support/servers.ts';
 import { startSystem } from '../support/system.ts';
+import { DELIVERIES } from '../support/long-log.ts';
 import { until } from '../support/until.ts';
 
 const MAX_MEMORY = 4 * 2 ** 20;
@@ -22,7 +23,7 @@ await bystander.addEndpoint(healthy);
 const readiness = () => ok(system.as().get('~/readyz'));
 const arrivalOf = ({ id }) => until(() => healthy.requests.some(({ json }) => json.id === id));
 const countByStatus = (endpoint) =>
-  system.sql('SELECT status, count(*)::int FROM deliveries WHERE endpoint_id = $1 GROUP BY status', [endpoint.id]);
+  system.sql(`SELECT status, count(*)::int FROM ${DELIVERIES} WHERE endpoint_id = $1 GROUP BY status`, [endpoint.id]);
 
 test.each([false, true])(
   'a backlog that Redis could not hold waits in Postgres, and drains (ordered: %s)',

@@ -95,7 +95,8 @@ describe('after a restore', () => {
     const reader = (await startSystem(env, ['api'])).as(key);
     const [list, head] = atob((await ok(reader.get('/events'))).next_cursor).split(' ');
     const { id } = await ok(reader.post('/events', { type: 't', data: 1 }));
-    const after = (sequence) => reader.get(`/events?cursor=${Buffer.from(`${list} ${sequence}`).toString('base64url')}`);
+    const after = (sequence) =>
+      reader.get(`/events?cursor=${Buffer.from(`${list} ${sequence}`).toString('base64url')}`);
     expect((await ok(after(Number(head)))).data).toMatchObject([{ id }]);
     expect(await after(Number(head) + 1)).toMatchObject(expired);
   });
@@ -173,7 +174,10 @@ test('/readyz is 503 and doctor fails while publishes find the disk full, and it
   expect((await workspace.post('/events', { type: 't', data: 1 })).status).toBe(503);
   const ofPublishing = await refusals();
   await until(async () => (expect(await readiness()).toBe(503), (await refusals()) > ofPublishing));
-  expect(await askDoctor(system.env, 'writing')).toMatchObject({ status: 'fail', detail: expect.stringContaining('make room') });
+  expect(await askDoctor(system.env, 'writing')).toMatchObject({
+    status: 'fail',
+    detail: expect.stringContaining('make room'),
+  });
 
   await system.sql('DROP TRIGGER no_room ON events');
   await until(async () => (await readiness()) === 200);

@@ -1,6 +1,6 @@
 import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import type { Context } from '@hookline/core';
-import { findDelivery } from '@hookline/db/reads';
+import { findDelivery } from '@hookline/core/log';
 
 type Queue = Context['queue']['shards'][number]['bull'];
 type Job = Awaited<ReturnType<Queue['add']>>;
@@ -35,13 +35,14 @@ export class DeliveryAdapter extends BullMQAdapter {
 
   async #describe(job: Job): Promise<void> {
     const { db, clock } = this.#context;
-    const delivery = await findDelivery(db, job.data.endpoint_id, job.id ?? '');
+    const delivery = await findDelivery(db, job.id ?? '', clock.now());
     if (!delivery) return;
     const dueAt = Date.parse(delivery.nextAttemptAt ?? '');
     job.timestamp = Date.parse(delivery.createdAt);
-    job.processedOn = delivery.lastAttemptAt ? Date.parse(delivery.lastAttemptAt) : undefined;
+    const last = delivery.attempts.at(-1);
+    job.processedOn = last && Date.parse(last.startedAt);
     job.attemptsMade = job.attemptsStarted = delivery.attemptCount;
-    job.failedReason = delivery.attempts.at(-1)?.errorMessage ?? '';
+    job.failedReason = last?.errorMessage ?? '';
     // The page adds the delay to the timestamp, and calls that time unknown unless the options have the same delay.
     job.delay = dueAt > clock.now().getTime() ? dueAt - job.timestamp : 0;
     job.opts = { delay: job.delay, backoff: job.opts.backoff };

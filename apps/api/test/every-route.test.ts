@@ -11,7 +11,7 @@ const operatorKey = (role) => ok(admin.post('/operator-keys', { name: `The ${rol
 
 const FOR_ADMIN_ALONE = ['listOperatorKeys', 'listAuditLog'];
 const FOR_READ_TOO = ['openConsoleSession', 'previewBody', 'previewRecovery'];
-const FOR_SUPPORT_TOO = ['redeliver', 'recover', 'stopRecovery', 'sendTest', 'createPortalLink'];
+const FOR_SUPPORT_TOO = ['redeliver', 'sendEvent', 'recover', 'stopRecovery', 'sendTest', 'createPortalLink'];
 
 const open = ({ access }) => access === 'public';
 const anyKey = (route) => open(route) || route.access === 'any';
@@ -116,6 +116,7 @@ test('every change leaves one audit entry, which holds no value; nothing else le
     publishBatch: () => ({ body: { events: [event] } }),
     sendTest: () => ({ ids: [endpoint()], logs: [workspace, endpoint()] }),
     redeliver: () => ({ ids: [endpoint(), made.sendTest.id], logs: [workspace, made.sendTest.id] }),
+    sendEvent: () => ({ ids: [endpoint(), made.publish.id], logs: [workspace, made.publish.id] }),
     recover: () => ({ ids: [endpoint()], body: { since: '2020-01-01' }, logs: [workspace, endpoint()] }),
     previewRecovery: () => ({ ids: [endpoint()], body: { since: '2020-01-01' } }),
     stopRecovery: () => ({ ids: [endpoint(), made.recover.id], logs: [workspace, made.recover.id] }),

@@ -5,6 +5,7 @@ import { ok } from '../../../test/support/caller.ts';
 import { onCleanUp } from '../../../test/support/clean-up.ts';
 import { startClockedSystem } from '../../../test/support/clocked-system.ts';
 import { addFailedDeliveries } from '../../../test/support/long-log.ts';
+import { startReceiver } from '../../../test/support/receiver.ts';
 import { until } from '../../../test/support/until.ts';
 
 const system = await startClockedSystem();
@@ -28,21 +29,25 @@ test('a filter on a long log gives short and empty pages, and the client finds e
 });
 
 test('an event that was sent very often is listed, and counts as arrived once any delivery has', async () => {
-  const workspace = await system.workspace();
+  const workspace = await system.workspace({ policy: { retry_schedule: [] } });
+  const endpoint = await workspace.addEndpoint(await startReceiver(500));
   const event = await workspace.publish();
-  const endpoint = await workspace.addEndpoint('http://127.0.0.1:9/');
-  // The endpoint is made as old as the event, which so has no deliveries but the ones that follow.
-  await system.sql('UPDATE endpoints SET start_sequence = 0 WHERE id = $1', [endpoint.id]);
+  await workspace.ended(endpoint);
   await addFailedDeliveries(system, endpoint, 50_000, []);
-  await system.sql('UPDATE deliveries SET event_id = $2 WHERE endpoint_id = $1', [endpoint.id, event.id]);
+  const own = 'FROM ended_deliveries WHERE endpoint_key = (SELECT key FROM endpoints WHERE id = $1)';
+  await system.sql(
+    `UPDATE ended_deliveries SET event_id = (SELECT event_id ${own} AND attempt_count = 1) WHERE id IN (SELECT id ${own})`,
+    [endpoint.id],
+  );
   const arrivals = async (path) => (await ok(workspace.get(path))).data.map(({ arrived }) => arrived);
   const lists = [`/events/${event.id}/deliveries?limit=500`, `${endpoint.path}/deliveries?limit=500`];
   const missing = `${endpoint.path}/deliveries?limit=500&missing=true`;
   for (const path of [...lists, missing]) expect(await arrivals(path)).toEqual(Array(500).fill(false));
 
-  await system.sql("UPDATE deliveries SET status = 'delivered' WHERE endpoint_id = $1 AND event_sequence = 1", [
-    endpoint.id,
-  ]);
+  await system.sql(
+    `UPDATE ended_deliveries SET status = 'delivered' WHERE id = (SELECT id ${own} ORDER BY id LIMIT 1)`,
+    [endpoint.id],
+  );
   for (const path of lists) expect(await arrivals(path)).toEqual(Array(500).fill(true));
   expect(await arrivals(missing)).toEqual([]);
 });

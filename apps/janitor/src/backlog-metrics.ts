@@ -1,6 +1,6 @@
 import type { Backlog } from '@hookline/contract';
 import type { Context } from '@hookline/core';
-import { measureBacklog } from '@hookline/core/sending';
+import { measureBacklog } from '@hookline/core/monitoring';
 import { LRUCache } from 'lru-cache';
 import { Gauge } from 'prom-client';
 

@@ -1,9 +1,10 @@
 import type { Context } from '@hookline/core';
-import { disableFailingEndpoints, updateBacklogs } from '@hookline/core/endpoints';
+import { disableFailingEndpoints } from '@hookline/core/endpoints';
 import { showSignsOfLife, tallyUsage } from '@hookline/core/monitoring';
-import { runWithdrawals, wakeUnfrozen } from '@hookline/core/incidents';
+import { runWithdrawals } from '@hookline/core/incidents';
 import { alertOfFailures, exposeEmailMetrics, publishOperatorEvents, sendEmails } from '@hookline/core/notices';
-import { clearDisabledRanges, reconcile, runRecoveries } from '@hookline/core/recovery';
+import { followWakes } from '@hookline/core/owed';
+import { reconcile, runRecoveries } from '@hookline/core/recovery';
 import { eraseDeletedWorkspaces, expire, purge } from '@hookline/core/retention';
 import { createRequeue } from '@hookline/core/sending';
 import type { Service } from '@hookline/runtime';
@@ -19,16 +20,14 @@ const MAIL_SECONDS = 30;
 export function createDuties(): Record<string, Duty> {
   return {
     requeue: { chore: createRequeue(), atLeastEvery: URGENT_SECONDS },
-    settle: { chore: updateBacklogs, atLeastEvery: URGENT_SECONDS },
+    wake: { chore: followWakes, atLeastEvery: URGENT_SECONDS },
     recover: { chore: runRecoveries, atLeastEvery: URGENT_SECONDS },
-    unfreeze: { chore: wakeUnfrozen, atLeastEvery: URGENT_SECONDS },
     cancel: { chore: runWithdrawals, atLeastEvery: URGENT_SECONDS },
     reconcile: { chore: reconcile },
     alert: { chore: alertOfFailures, wakes: ['mail', 'announce'] },
     disable: { chore: disableFailingEndpoints, wakes: ['mail', 'announce'] },
     announce: { chore: publishOperatorEvents },
     mail: { chore: sendEmails, atLeastEvery: MAIL_SECONDS },
-    clear: { chore: clearDisabledRanges, gentle: true },
     tally: { chore: tallyUsage },
     purge: { chore: purge, gentle: true },
     erase: { chore: eraseDeletedWorkspaces, gentle: true },

@@ -49,7 +49,7 @@ describe('purge', () => {
     const { workspace, endpoint, send } = await setUp();
     const [delivery] = await send();
     await ok(admin.delete(`/workspaces/${workspace.id}`));
-    await chores('settle', 'erase');
+    await chores('wake', 'erase');
     // Usage and the audit log outlive their workspace.
     const tables = await system.sql(
       `SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename !~ '^(usage|audit)_'`,

@@ -29,14 +29,14 @@ describe('recover', () => {
     expect(receiver.requests.map(({ json }) => json.data).sort()).toEqual(['missed', 'retrying', 'retrying']);
   });
 
-  test('skips what may have been delivered under a purged record', async () => {
+  test('sends what has failed, and nothing that has arrived, though the log is purged', async () => {
     const { workspace, endpoint, receiver, send, recover } = await setUp({}, 200);
     await send(2);
     receiver.answer = 500;
     await send();
     clock.advance(8 * DAY);
     await chores('purge');
-    expect(await recover()).toMatchObject({ queued: 1, skipped: 2 });
+    expect(await recover()).toMatchObject({ queued: 1, skipped: 0 });
     await workspace.ended(endpoint);
   });
 });

@@ -1,6 +1,6 @@
 import { ok } from '../../../test/support/caller.ts';
 import { DAY } from '../../../test/support/clocked-system.ts';
-import { holdLock, waitingForLocks } from '../../../test/support/locks.ts';
+import { holdLock } from '../../../test/support/locks.ts';
 import { until } from '../../../test/support/until.ts';
 import { admin, chores, clock, mailServer, setUp, system } from '../../../test/support/stage.ts';
 
@@ -42,6 +42,7 @@ test('a workspace is purged while the purge of another waits for a lock', async 
   expect(await kept(locked)).toBe(1);
   await release();
   await purging;
+  await chores('purge');
   expect(await kept(locked)).toBe(0);
 });
 
@@ -50,26 +51,11 @@ test('a recovery with a filter reads large payloads over several steps, and miss
   await ok(workspace.patch(endpoint.path, { status: 'disabled', filter: { 'data.wanted': true } }));
   await workspace.publishMany(7, (n) => ({ data: { wanted: n !== 5, text: 'x'.repeat(1_000_000) } }));
   await ok(workspace.patch(endpoint.path, { status: 'enabled' }));
+  // Only after a change must the payloads be read.
+  await ok(workspace.patch(endpoint.path, { events: ['*', 't'] }));
   const { id, queued } = await recover();
   expect(queued).toBe(4);
   await chores('recover');
   expect(await ok(workspace.get(`${endpoint.path}/recoveries/${id}`))).toMatchObject({ queued: 6 });
   await workspace.ended(endpoint, 6);
-});
-
-test('a recovery locks failed and pending deliveries together by id, as a worker does', async () => {
-  const { workspace, endpoint, send, recover } = await setUp({ reconcile_events: ['*'] });
-  const [failed] = await send();
-  await ok(admin.patch(`/workspaces/${workspace.id}`, { policy: { retry_schedule: [DAY] } }));
-  clock.advance(1);
-  await workspace.publish();
-  const pending = await workspace.attempted(endpoint);
-
-  const lock = 'SELECT FROM deliveries WHERE id = $1 FOR NO KEY UPDATE NOWAIT';
-  const release = await holdLock(system, lock, [failed.id]);
-  const recovering = recover();
-  await waitingForLocks(system, 1);
-  await expect(system.sql(lock, [pending.id])).resolves.toHaveLength(1);
-  await release();
-  expect(await recovering).toMatchObject({ queued: 1 });
 });

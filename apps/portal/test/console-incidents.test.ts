@@ -110,7 +110,7 @@ test('a repeated search asks again, names who missed the event, and leads to a j
   await expectAccessible(page);
   await text(await newTab(page, page.getByRole('link', { name: /^Job/ })), delivery.id);
 
-  await system.sql('DELETE FROM deliveries WHERE id = $1', [delivery.id]);
+  await system.sql('DELETE FROM owed WHERE endpoint_id = $1', [failing.id]);
   await page.reload();
   await text(page, 'Its log is no longer kept');
   await ok(workspace.delete(failing.path));

@@ -198,7 +198,7 @@ test('no secret reaches a log line, an email, a metric, a job or a stored error'
   const { start } = system.processes;
   const metrics = await (await fetch(`${start.metricsUrl}/metrics`)).text();
   const stored = await system.sql(
-    `SELECT to_jsonb(e) - 'url' FROM endpoints e UNION ALL SELECT to_jsonb(a) FROM attempts a UNION ALL SELECT to_jsonb(d) FROM deliveries d`,
+    `SELECT to_jsonb(e) - 'url' FROM endpoints e UNION ALL SELECT to_jsonb(a) FROM earlier_attempts a UNION ALL SELECT to_jsonb(d) FROM ended_deliveries d`,
   );
   const operator = await system.admin.get('/events?limit=500', { 'workspace-id': 'operator' });
   expect(job.data).toContain(endpoint.id);

@@ -7,7 +7,7 @@ export * from './json-text.ts';
 export * from './limits.ts';
 export * from './patterns.ts';
 export * from './policy.ts';
-export * from './route-rules.ts';
+export * from './roles.ts';
 export * from './routes.ts';
 export * from './schemas/credentials.ts';
 export * from './schemas/deliveries.ts';

@@ -26,7 +26,10 @@ function requireChannelBinding({ connection }: pg.Client): void {
 export function clientClassFor(url: DatabaseUrl): typeof pg.Client {
   return class extends pg.Client {
     constructor(config?: string | pg.ClientConfig) {
-      const fromUrl = { connectionString: url.connectionString, enableChannelBinding: url.channelBinding !== 'disable' };
+      const fromUrl = {
+        connectionString: url.connectionString,
+        enableChannelBinding: url.channelBinding !== 'disable',
+      };
       super({ application_name: 'hookline', ...(config as pg.ClientConfig), ...fromUrl });
       const tls = this.ssl as unknown as ConnectionOptions;
       if (url.systemAuthorities) tls.secureContext = trustSystemAuthorities(tls);

@@ -7,10 +7,3 @@ export function columns<Row>(rows: readonly Row[], ...keys: (keyof Row)[]): unkn
     }),
   );
 }
-
-/** Many byte strings as one binary parameter, with each one's start and length. A `bytea[]` would travel as hex. */
-export function packBytes(parts: readonly (Uint8Array | null)[]): [Buffer, number[], (number | null)[]] {
-  let next = 1;
-  const starts = parts.map((part) => (next += part?.length ?? 0) - (part?.length ?? 0));
-  return [Buffer.concat(parts.filter((part) => part !== null)), starts, parts.map((part) => part?.length ?? null)];
-}

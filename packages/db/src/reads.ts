@@ -13,15 +13,6 @@ export {
   type CountRange,
 } from './queries/attempt-counts.ts';
 export { pageOfAuditLog, type AuditEntryRow } from './queries/audit-log.ts';
-export {
-  findDelivery,
-  listDeliveries,
-  listEventDeliveries,
-  listAttemptDetails,
-  findDeliveryEndpoint,
-  type AttemptDetailRow,
-  type DeliveryRow,
-} from './queries/delivery-log.ts';
 export { countUnsentEmails } from './queries/emails.ts';
 export { findLoggedEndpoint, findOwnedEndpoints, type EndpointRow } from './queries/endpoints.ts';
 export { findEventType, listEventTypes, type EventTypeRow } from './queries/event-types.ts';
@@ -32,18 +23,15 @@ export {
   pageOfEventTypes,
   pageOfFreezes,
   pageOfOperatorKeys,
-  pageOfRecoveries,
   pageOfWorkspaces,
+  type FreezeRow,
 } from './queries/lists.ts';
 export type { OperatorKeyRow } from './queries/operator-keys.ts';
 export { countJanitors } from './queries/janitors.ts';
 export { findWorkspaceKeys } from './queries/publishing.ts';
-export { countOutcomes, findRecovery, type RecoveryRow } from './queries/recoveries.ts';
 export { readRequeueState } from './queries/requeue-state.ts';
 export { findCreatedAt, readFeedMarks, type FeedMarks } from './queries/feed-marks.ts';
-export type { FreezeRow } from './queries/freezes.ts';
 export { readServerSettings } from './queries/server.ts';
 export { pageOfUsage, USAGE_POSITION } from './queries/usage.ts';
-export { findWithdrawal, type Scope, type WithdrawalRow } from './queries/withdrawals.ts';
 export { findWorkspace, type WorkspaceRow } from './queries/workspaces.ts';
 export { readDatabaseUrl, type DatabaseUrl } from './url.ts';

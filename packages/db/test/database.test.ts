@@ -58,15 +58,13 @@ test('a transaction that went on after a failed statement is not reported as com
 });
 
 test.each([
-  ['an unknown status', `'sent', 'publish', now(), NULL`],
-  ['an unknown origin', `'pending', 'guess', now(), NULL`],
-  ['a pending delivery with no next attempt', `'pending', 'publish', NULL, NULL`],
-  ['a delivered one that is still due', `'delivered', 'publish', now(), now()`],
+  ['a pending delivery with no next attempt', `'pending', NULL, gen_random_uuid(), 'publish', NULL`],
+  ['a missing event that is due', `'missing', 'failed', NULL, NULL, now()`],
+  ['a missing event with no reason', `'missing', NULL, NULL, NULL, NULL`],
 ])('Postgres refuses %s', async (_name, values) => {
   const inserting = db.rows(
-    `INSERT INTO deliveries (id, workspace_key, endpoint_id, event_id, event_type, data_bytes, created_at,
-                             status, origin, next_attempt_at, completed_at)
-     VALUES ('d', 1, 'e', 'v', 't', 2, now(), ${values})`,
+    `INSERT INTO owed (event_id, endpoint_id, workspace_key, event_type, data_bytes, standing, state, reason, id, origin, due_at)
+     VALUES ('v', 'e', 1, 't', 2, 'owed', ${values})`,
     [],
   );
   await expect(inserting).rejects.toMatchObject({ sqlState: '23514' });

@@ -20,6 +20,7 @@ export type NextStep =
 
 export interface JobRun {
   deliveryId: string;
+  endpointId: string;
   /** Asks for one of the endpoint's slots. It is kept until the handler returns. */
   acquireSlot(limits: EndpointLimits): Promise<boolean>;
   /** Runs the request itself, so that the gate learns how quickly the endpoint answers. */
@@ -75,6 +76,7 @@ export function consume(queue: DeliveryQueue, options: ConsumerOptions): Service
       if (!leave) throw new Error('This worker had no room.');
       return await options.handle({
         deliveryId: id,
+        endpointId: data.endpoint_id,
         acquireSlot: async (limits) => (slot = await slots.acquire(entry, limits)) !== undefined,
         time: (send) => slots.time(data.endpoint_id, send),
       });

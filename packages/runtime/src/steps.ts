@@ -125,20 +125,7 @@ export async function* takeTurns<Ref extends TaskRef>(list: () => Promise<Ref[]>
   if (faults.length > 0) throw faults[0];
 }
 
-/** A step of each in turn, so that a large task holds up no small one. One that fails lets the others finish. */
-export async function* inTurns(tasks: Steps[]): Steps {
-  const faults: unknown[] = [];
-  for (const running = new Set(tasks); running.size > 0;) {
-    for (const task of running) {
-      const step = await task.next().catch((fault: unknown) => void faults.push(fault));
-      if (!step || step.done) running.delete(task);
-      else yield step.value;
-    }
-  }
-  if (faults.length > 0) throw faults[0];
-}
-
-/** Repeats `batch` until it finds nothing to do. */
-export async function* untilNone(batch: () => Promise<number>): Steps {
-  for (let count = await batch(); count > 0; count = await batch()) yield count;
+/** Repeats `batch`, which gives what it has dealt with, until it finds nothing to do. */
+export async function* untilNone(batch: () => Promise<unknown[]>): Steps {
+  for (let done = await batch(); done.length > 0; done = await batch()) yield done.length;
 }

@@ -1,24 +1,21 @@
 import { MASK, notFound, type Delivery, type DeliveryDetail } from '@hookline/contract';
 import { toDeliveryError } from '@hookline/core/endpoints';
 import { renderBody } from '@hookline/core/formats';
-import { keepMissing, redeliver } from '@hookline/core/recovery';
-import { sendTestEvent } from '@hookline/core/sending';
 import {
   findDelivery,
-  findDeliveryEndpoint,
-  findEvent,
-  findLoggedEndpoint,
   listAttemptDetails,
   listDeliveries,
   type AttemptDetailRow,
   type DeliveryRow,
-  type EndpointRow,
-  type Sql,
-} from '@hookline/db/reads';
+} from '@hookline/core/log';
+import { keepMissing, redeliver, sendTestEvent } from '@hookline/core/recovery';
+import { findEvent, findLoggedEndpoint, type EndpointRow, type Sql } from '@hookline/db/reads';
+import type { Caller } from '../auth/caller.ts';
 import type { Call, Handlers } from '../handler.ts';
 import { readPage } from '../http/paging.ts';
 
 export function presentDelivery(row: DeliveryRow): Delivery {
+  const last = row.attempts.at(-1);
   return {
     id: row.id,
     endpoint_id: row.endpointId,
@@ -29,17 +26,17 @@ export function presentDelivery(row: DeliveryRow): Delivery {
     arrived: row.arrived,
     waiting_for: row.waitingFor,
     attempt_count: row.attemptCount,
-    response_status: row.responseStatus,
+    response_status: last?.responseStatus ?? null,
     last_error: toDeliveryError(row),
     created_at: row.createdAt,
-    last_attempt_at: row.lastAttemptAt,
+    last_attempt_at: last?.startedAt ?? null,
     next_attempt_at: row.nextAttemptAt,
     completed_at: row.completedAt,
     attempts: row.attempts.map((attempt) => ({
       number: attempt.number,
       status: attempt.errorCode ? 'failed' : 'delivered',
-      host: attempt.host,
-      url: attempt.url,
+      host: attempt.url.split('/')[2] ?? attempt.url,
+      url: attempt.url.includes('/') ? attempt.url : null,
       started_at: attempt.startedAt,
       duration_ms: attempt.durationMs,
       response_status: attempt.responseStatus,
@@ -73,14 +70,19 @@ async function requireLoggedEndpoint(db: Sql, workspaceKey: number, id: string):
   return endpoint;
 }
 
+/** With `endpointId`, it must be a delivery to that endpoint. */
 async function readDetail(
-  { context: { db }, workspace, caller }: Pick<Call<'getDelivery'>, 'context' | 'workspace' | 'caller'>,
-  endpoint: EndpointRow | null,
+  { context: { db, clock }, workspace, caller }: Pick<Call<'getDelivery'>, 'context' | 'workspace' | 'caller'>,
   id: string,
+  endpointId?: string,
 ): Promise<DeliveryDetail> {
-  const row = endpoint && (await findDelivery(db, endpoint.id, id));
-  if (!endpoint || !row) throw notFound('delivery', id);
-  const [event, details] = await Promise.all([findEvent(db, workspace.key, row.eventId), listAttemptDetails(db, id)]);
+  const row = await findDelivery(db, id, clock.now());
+  const endpoint = row && (await findLoggedEndpoint(db, workspace.key, row.endpointId));
+  if (!endpoint || endpoint.id !== (endpointId ?? endpoint.id)) throw notFound('delivery', id);
+  const [event, details] = await Promise.all([
+    findEvent(db, workspace.key, row.eventId),
+    listAttemptDetails(db, { id }),
+  ]);
   // A deleted endpoint has lost its template.
   const sent =
     endpoint.disabledReason !== 'deleted' &&
@@ -101,37 +103,39 @@ async function readDetail(
   };
 }
 
-export const deliveryHandlers: Handlers<'listDeliveries' | 'getDelivery' | 'findDelivery' | 'redeliver' | 'sendTest'> =
-  {
-    async listDeliveries({ context: { db }, workspace, params, query }) {
-      const endpoint = await requireLoggedEndpoint(db, workspace.key, params.id);
-      const { status, event_type: eventType, event_id: eventId, missing, since, until } = query;
-      return readPage(query, {
-        list: endpoint.id,
-        async fetch(page) {
-          const filter = { ...page, status, eventType, eventId, allFailed: missing, since, until };
-          const { rows, next } = await listDeliveries(db, endpoint.id, filter);
-          return { rows: missing ? await keepMissing(db, endpoint, rows) : rows, next };
-        },
-        present: presentDelivery,
-      });
-    },
+const maySendCancelled = (caller: Caller): boolean => caller.kind === 'admin' && caller.role === 'admin';
 
-    async getDelivery(call) {
-      const { context, workspace, params } = call;
-      return readDetail(call, await requireLoggedEndpoint(context.db, workspace.key, params.id), params.deliveryId);
-    },
+export const deliveryHandlers: Handlers<
+  'listDeliveries' | 'getDelivery' | 'findDelivery' | 'redeliver' | 'sendEvent' | 'sendTest'
+> = {
+  async listDeliveries({ context: { db, clock }, workspace, params, query }) {
+    const endpoint = await requireLoggedEndpoint(db, workspace.key, params.id);
+    const { status, event_type: eventType, event_id: eventId, missing, since, until } = query;
+    return readPage(query, {
+      list: endpoint.id,
+      async fetch(page) {
+        const filter = { ...page, status, eventType, eventId, notArrived: missing, since, until };
+        const { rows, next } = await listDeliveries(db, endpoint, filter, clock.now());
+        return { rows: missing ? await keepMissing(db, endpoint.id, rows) : rows, next };
+      },
+      present: presentDelivery,
+    });
+  },
 
-    async findDelivery(call) {
-      const { context, workspace, params } = call;
-      const endpointId = await findDeliveryEndpoint(context.db, params.id);
-      const endpoint = endpointId ? await findLoggedEndpoint(context.db, workspace.key, endpointId) : null;
-      return readDetail(call, endpoint, params.id);
-    },
+  getDelivery: (call) => readDetail(call, call.params.deliveryId, call.params.id),
 
-    redeliver: async ({ context, workspace, params }) =>
-      presentDelivery(await redeliver(context, { workspaceKey: workspace.key, id: params.id }, params.deliveryId)),
+  findDelivery: (call) => readDetail(call, call.params.id),
 
-    sendTest: async ({ context, workspace, params }) =>
-      presentDelivery(await sendTestEvent(context, { workspaceKey: workspace.key, id: params.id })),
-  };
+  async redeliver({ context, workspace, caller, params: { id, deliveryId } }) {
+    const resend = { deliveryId, maySendCancelled: maySendCancelled(caller) };
+    return presentDelivery(await redeliver(context, { workspaceKey: workspace.key, id }, resend));
+  },
+
+  async sendEvent({ context, workspace, caller, params: { id, eventId } }) {
+    const resend = { eventId, maySendCancelled: maySendCancelled(caller) };
+    return presentDelivery(await redeliver(context, { workspaceKey: workspace.key, id }, resend));
+  },
+
+  sendTest: async ({ context, workspace, params }) =>
+    presentDelivery(await sendTestEvent(context, { workspaceKey: workspace.key, id: params.id })),
+};

@@ -1,14 +1,7 @@
 import { notFound, RawJson, type FeedEvent } from '@hookline/contract';
-import { outcomesOf } from '@hookline/core/recovery';
-import { eraseEvent } from '@hookline/core/retention';
-import {
-  findEvent,
-  listEventDeliveries,
-  pageOfEndpoints,
-  searchEvents,
-  type EventRow,
-  type Sql,
-} from '@hookline/db/reads';
+import { eraseEvent, withCancelled } from '@hookline/core/incidents';
+import { listEventDeliveries, outcomesOf } from '@hookline/core/log';
+import { findEvent, pageOfEndpoints, searchEvents, type EventRow, type Sql } from '@hookline/db/reads';
 import { workspaceHeader } from '../auth/caller.ts';
 import { readFeedPage } from '../feed.ts';
 import type { Api, Handlers } from '../handler.ts';
@@ -16,13 +9,15 @@ import { readPage } from '../http/paging.ts';
 import { presentDelivery } from './deliveries.ts';
 import { withShownUrl } from './shown-url.ts';
 
-/** Prints as the same bytes as the body of a `combined` delivery. */
-function presentEvent({ id, type, createdAt, sequence, data }: EventRow): FeedEvent {
+type ShownEvent = EventRow & { cancelled: boolean };
+
+/** Unless it is cancelled, it prints as the same bytes as the body of a `combined` delivery. */
+function presentEvent({ id, type, createdAt, sequence, data, cancelled }: ShownEvent): FeedEvent {
   const payload = data ? { data: new RawJson(data.toString()) } : { data: null, erased: true as const };
-  return { id, type, created_at: createdAt.toISOString(), sequence, ...payload };
+  return { id, type, created_at: createdAt.toISOString(), sequence, ...payload, ...(cancelled && { cancelled }) };
 }
 
-function presentExpanded(row: EventRow, { expand }: { expand?: 'keys' }): FeedEvent {
+function presentExpanded(row: ShownEvent, { expand }: { expand?: 'keys' }): FeedEvent {
   if (!expand) return presentEvent(row);
   const keys = { resource_id: row.resourceId, ordering_key: row.orderingKey, idempotency_key: row.idempotencyKey };
   return { ...presentEvent(row), ...keys };
@@ -40,11 +35,13 @@ export function eventHandlers({
   return {
     async listEvents({ context: { db }, workspace, query }) {
       const page = await readFeedPage(db, workspace.key, query);
-      return { ...page, data: page.data.map((row) => presentExpanded(row, query)) };
+      return { ...page, data: (await withCancelled(db, page.data)).map((row) => presentExpanded(row, query)) };
     },
 
-    getEvent: async ({ context: { db }, workspace, params, query }) =>
-      presentExpanded(await requireEvent(db, workspace.key, params.id), query),
+    async getEvent({ context: { db }, workspace, params, query }) {
+      const [event] = await withCancelled(db, [await requireEvent(db, workspace.key, params.id)]);
+      return presentExpanded(event as ShownEvent, query);
+    },
 
     async listEventEndpoints({ context, caller, workspace, params, query }) {
       const { db } = context;
@@ -55,15 +52,16 @@ export function eventHandlers({
           const { rows, next } = await pageOfEndpoints(db, workspace.key, page);
           return { rows: await outcomesOf(db, event, rows), next };
         },
-        present: (row) => withShownUrl({ context, caller }, row),
+        present: ({ endpoint: { id, url, description }, outcome }) =>
+          withShownUrl({ context, caller }, { endpoint_id: id, url, description, outcome }),
       });
     },
 
-    async listEventDeliveries({ context: { db }, workspace, params, query }) {
+    async listEventDeliveries({ context: { db, clock }, workspace, params, query }) {
       const { id } = await requireEvent(db, workspace.key, params.id);
       return readPage(query, {
         list: id,
-        fetch: (page) => listEventDeliveries(db, id, page),
+        fetch: (page) => listEventDeliveries(db, id, page, clock.now()),
         present: presentDelivery,
       });
     },
@@ -80,7 +78,10 @@ export function eventHandlers({
     search: ({ context: { db }, query }) =>
       readPage(query, {
         list: 'search',
-        fetch: (page) => searchEvents(db, query.q, page),
+        async fetch(page) {
+          const { rows, next } = await searchEvents(db, query.q, page);
+          return { rows: await withCancelled(db, rows), next };
+        },
         present: (row) => ({
           ...presentEvent(row),
           workspace_id: row.workspaceId,

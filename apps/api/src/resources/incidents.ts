@@ -1,21 +1,16 @@
-import { invalid, notFound, type Cancellation, type Erasure, type Freeze, type PendingCount } from '@hookline/contract';
+import { invalid, notFound, type Cancellation, type Erasure, type Freeze } from '@hookline/contract';
 import {
-  countPending,
+  countInScope,
   createFreeze,
   findScope,
+  findWithdrawal,
   liftFreeze,
   startCancellation,
   startErasure,
-} from '@hookline/core/incidents';
-import {
-  findWithdrawal,
-  pageOfFreezes,
-  type FreezeRow,
-  type Scope,
-  type Sql,
   type WithdrawalRow,
-} from '@hookline/db/reads';
-import type { Request, Response } from 'express';
+} from '@hookline/core/incidents';
+import { pageOfFreezes, type FreezeRow, type Sql } from '@hookline/db/reads';
+import type { Request } from 'express';
 import { namedWorkspace } from '../auth/caller.ts';
 import type { Handlers } from '../handler.ts';
 import { readPage } from '../http/paging.ts';
@@ -45,10 +40,11 @@ function presentProgress(row: WithdrawalRow): Erasure {
 }
 
 async function readCancellation(sql: Sql, id: string): Promise<Cancellation> {
-  const row = await findWithdrawal(sql, 'cancellation', id);
+  const [row] = await findWithdrawal(sql, { kind: 'cancellation', id });
   if (!row) throw notFound('cancellation', id);
   return {
     ...presentProgress(row),
+    missing: row.missing,
     endpoint_id: row.endpointId,
     events: typesOf(row.events),
     since: row.since?.toISOString() ?? null,
@@ -58,7 +54,7 @@ async function readCancellation(sql: Sql, id: string): Promise<Cancellation> {
 }
 
 async function readErasure(sql: Sql, id: string): Promise<Erasure> {
-  const row = await findWithdrawal(sql, 'erasure', id);
+  const [row] = await findWithdrawal(sql, { kind: 'erasure', id });
   if (!row) throw notFound('erasure', id);
   return presentProgress(row);
 }
@@ -74,11 +70,6 @@ function workspaceToStop(request: Request, field: string | undefined): string | 
   return named;
 }
 
-function answerDryRun(sql: Sql, scope: Scope, response: Response): Promise<PendingCount> {
-  response.statusCode = 200;
-  return countPending(sql, scope);
-}
-
 export const incidentHandlers: Handlers<
   | 'createFreeze'
   | 'listFreezes'
@@ -90,8 +81,10 @@ export const incidentHandlers: Handlers<
 > = {
   async createFreeze({ context, body, request, response }) {
     const scope = await findScope(context.db, { ...body, workspace_id: workspaceToStop(request, body.workspace_id) });
-    if (body.dry_run) return answerDryRun(context.db, scope, response);
-    return presentFreeze(await createFreeze(context, scope, body.reason ?? null));
+    if (!body.dry_run) return presentFreeze(await createFreeze(context, scope, body.reason ?? null));
+    const { count, capped } = await countInScope(context.db, scope, 'pending');
+    response.statusCode = 200;
+    return { count, capped };
   },
 
   async listFreezes({ context: { db }, query, request }) {
@@ -114,8 +107,16 @@ export const incidentHandlers: Handlers<
     if (Object.values(conditions).every((value) => value === undefined))
       throw invalid('body', 'expected at least one of workspace_id, endpoint_id, events, since and until');
     const scope = await findScope(context.db, conditions);
-    if (dryRun) return answerDryRun(context.db, scope, response);
-    return readCancellation(context.db, await startCancellation(context, scope, erase));
+    if (!dryRun) return readCancellation(context.db, await startCancellation(context, scope, erase));
+    const pending = await countInScope(context.db, scope, 'pending');
+    const missing = await countInScope(context.db, scope, 'missing');
+    response.statusCode = 200;
+    return {
+      count: pending.count,
+      missing: missing.count,
+      oldest_missing_at: missing.oldestAt?.toISOString() ?? null,
+      capped: pending.capped || missing.capped,
+    };
   },
 
   getCancellation: ({ context, params }) => readCancellation(context.db, params.id),

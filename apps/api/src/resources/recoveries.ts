@@ -1,12 +1,23 @@
-import { notFound, type Recovery } from '@hookline/contract';
+import { notFound, ROUTES, type Recovery } from '@hookline/contract';
 import { requireEndpoint } from '@hookline/core/endpoints';
-import { countMissing, previewRecovery, startRecovery, stopRecovery } from '@hookline/core/recovery';
-import { countOutcomes, findRecovery, pageOfRecoveries, type RecoveryRow, type Sql } from '@hookline/db/reads';
+import {
+  countMissing,
+  countOutcomes,
+  findRecovery,
+  listMissing,
+  listRecoveries,
+  previewRecovery,
+  startRecovery,
+  stopRecovery,
+  type RecoveryRow,
+} from '@hookline/core/recovery';
+import type { Sql } from '@hookline/db/reads';
+import { checkAccess } from '../auth/access.ts';
 import type { Handlers } from '../handler.ts';
 import { readPage } from '../http/paging.ts';
 
 function presentRecovery(row: RecoveryRow): Recovery {
-  const size = Number(row.lastSequence - row.afterSequence);
+  const size = row.lastSequence - row.afterSequence;
   return {
     id: row.id,
     endpoint_id: row.endpointId,
@@ -15,7 +26,7 @@ function presentRecovery(row: RecoveryRow): Recovery {
     retried: row.retried,
     skipped: row.skipped,
     waiting: row.waiting,
-    progress: size === 0 ? 1 : Number(row.cursorSequence - row.afterSequence) / size,
+    progress: size === 0 ? 1 : Math.min(Math.max((row.furthestSequence - row.afterSequence) / size, 0), 1),
     effective_since: (row.effectiveSince ?? row.since).toISOString(),
     events: row.events.length > 0 ? row.events : null,
     rate_per_second: row.ratePerSecond,
@@ -33,9 +44,10 @@ async function requireRecovery(sql: Sql, endpointId: string, id: string): Promis
 }
 
 export const recoveryHandlers: Handlers<
-  'recover' | 'listRecoveries' | 'getRecovery' | 'previewRecovery' | 'stopRecovery' | 'getMissing'
+  'recover' | 'listRecoveries' | 'getRecovery' | 'previewRecovery' | 'stopRecovery' | 'getMissing' | 'listMissingEvents'
 > = {
-  async recover({ context, workspace, params, body }) {
+  async recover({ context, workspace, caller, request, params, body }) {
+    if (body.enable) checkAccess(caller, ROUTES.updateEndpoint, request);
     const endpoint = { workspaceKey: workspace.key, id: params.id };
     return presentRecovery(
       await requireRecovery(context.db, endpoint.id, await startRecovery(context, endpoint, body)),
@@ -49,13 +61,28 @@ export const recoveryHandlers: Handlers<
     stopRecovery(context, { workspaceKey: workspace.key, id: params.id }, params.recoveryId),
 
   getMissing: async ({ context: { db }, workspace, params }) =>
-    countMissing(db, await requireEndpoint(db, workspace.key, params.id)),
+    countMissing(db, (await requireEndpoint(db, workspace.key, params.id)).id),
+
+  async listMissingEvents({ context: { db }, workspace, params, query }) {
+    const { id } = await requireEndpoint(db, workspace.key, params.id);
+    return readPage(query, {
+      list: `missing-${id}`,
+      position: /^\d{1,15}$/,
+      fetch: (page) => listMissing(db, id, page),
+      present: ({ eventId, type, createdAt, reason }) => ({
+        event_id: eventId,
+        event_type: type,
+        created_at: createdAt.toISOString(),
+        reason: reason ?? 'failed',
+      }),
+    });
+  },
 
   async listRecoveries({ context: { db }, workspace, params, query }) {
     const { id } = await requireEndpoint(db, workspace.key, params.id);
     return readPage(query, {
       list: `recoveries-${id}`,
-      fetch: (page) => pageOfRecoveries(db, id, page),
+      fetch: (page) => listRecoveries(db, id, page),
       present: presentRecovery,
     });
   },
@@ -63,6 +90,6 @@ export const recoveryHandlers: Handlers<
   async getRecovery({ context: { db }, workspace, params }) {
     const { id } = await requireEndpoint(db, workspace.key, params.id);
     const row = await requireRecovery(db, id, params.recoveryId);
-    return { ...presentRecovery(row), outcomes: await countOutcomes(db, row) };
+    return { ...presentRecovery(row), outcomes: await countOutcomes(db, row.id) };
   },
 };

@@ -1,8 +1,7 @@
 import type { Overview, Series, StatsRange } from '@hookline/contract';
 import { checkReadiness, type Context } from '@hookline/core';
 import { lastErrorOf, requireEndpoint } from '@hookline/core/endpoints';
-import { listTroubledEndpoints } from '@hookline/core/monitoring';
-import { measureBacklog } from '@hookline/core/sending';
+import { listTroubledEndpoints, measureBacklog } from '@hookline/core/monitoring';
 import {
   countJanitors,
   countsOfWorkspace,

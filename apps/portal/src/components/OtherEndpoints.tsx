@@ -13,6 +13,8 @@ const OUTCOMES: Record<EventOutcome['outcome'], { tone: Tone; name: string; reas
   not_subscribed: { tone: 'neutral', name: 'Not sent', reason: 'It does not listen for this type.' },
   filtered: { tone: 'neutral', name: 'Not sent', reason: 'Its filter does not match.' },
   created_later: { tone: 'neutral', name: 'Not sent', reason: 'It was added after the event.' },
+  cancelled: { tone: 'neutral', name: 'Cancelled', reason: 'The event was cancelled before it arrived.' },
+  erased: { tone: 'neutral', name: 'Erased', reason: "The event's data was erased." },
   unknown: {
     tone: 'neutral',
     name: 'Unknown',

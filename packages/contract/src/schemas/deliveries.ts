@@ -101,7 +101,18 @@ export const eventOutcomeSchema = z
     url: z.string(),
     description: z.string().nullable(),
     outcome: z
-      .enum(['delivered', 'pending', 'failed', 'not_subscribed', 'filtered', 'disabled', 'created_later', 'unknown'])
+      .enum([
+        'delivered',
+        'pending',
+        'failed',
+        'not_subscribed',
+        'filtered',
+        'disabled',
+        'created_later',
+        'cancelled',
+        'erased',
+        'unknown',
+      ])
       .describe('`unknown` if the record was purged, or the endpoint has changed its types or filter since.'),
   })
   .meta({ id: 'EventOutcome' });

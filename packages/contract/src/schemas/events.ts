@@ -41,6 +41,7 @@ const eventFields = {
   sequence: z.int().nullable().describe('Null for a test event.'),
   data: z.unknown(),
   erased: z.literal(true).optional(),
+  cancelled: z.literal(true).optional().describe('The operator has cancelled it, for every endpoint.'),
 };
 
 const expandedKey = z.string().nullable().optional().describe('With `expand=keys`.');

@@ -34,7 +34,11 @@ export const createCancellationSchema = z
   .strictObject({
     ...conditions,
     endpoint_id: text(1, 128).optional(),
-    since: instant.optional().describe('Only events that were published from this time on.'),
+    since: instant
+      .optional()
+      .describe(
+        'Only events that were published from this time on. Without it, only events that are still owed are covered, and the call is refused if any of them is missing.',
+      ),
     until: instant.optional().describe('Only events that were published before this time.'),
     erase: z.boolean().optional().describe('Also erase the payloads of all matching events, pending or not.'),
     dry_run: dryRun,
@@ -68,6 +72,7 @@ export const erasureSchema = z.object(progress).meta({ id: 'Erasure' });
 export const cancellationSchema = z
   .object({
     ...progress,
+    missing: z.int().describe('Missing events that it has written off so far, one for each endpoint that missed them.'),
     endpoint_id: z.string().nullable(),
     events: z.array(z.string()).nullable(),
     since: timestamp.nullable(),
@@ -83,6 +88,16 @@ export const pendingCountSchema = z
   })
   .meta({ id: 'PendingCount' });
 
+export const cancellationCountSchema = z
+  .object({
+    count: z.int().describe('Pending deliveries that it would end.'),
+    missing: z.int().describe('Missing events that it would write off, one for each endpoint that misses them.'),
+    oldest_missing_at: timestamp.nullable(),
+    capped: z.boolean().describe('Counting stopped after a million of either kind, so there may be more.'),
+  })
+  .meta({ id: 'CancellationCount' });
+
+export type CancellationCount = z.infer<typeof cancellationCountSchema>;
 export type Freeze = z.infer<typeof freezeSchema>;
 export type Cancellation = z.infer<typeof cancellationSchema>;
 export type Erasure = z.infer<typeof erasureSchema>;

@@ -21,6 +21,7 @@ const backlogSchema = z.object({
   held: z.int().describe("Due, but frozen, or behind an endpoint's concurrency, rate limit, order or recovery."),
   paused: z.int().describe('To paused endpoints.'),
   oldest_due_seconds: z.number().nullable().describe('The age of the oldest of `due`.'),
+  capped: z.boolean().describe('Only the front of the largest backlogs was counted, so there are more.'),
 });
 
 export const overviewSchema = z.object({
@@ -51,6 +52,7 @@ export const troubledEndpointSchema = z
     description: z.string().nullable(),
     disabled_reason: z.string().nullable(),
     pending: z.int(),
+    capped: z.boolean().describe('Counting stopped early, so more are pending.'),
     oldest_pending_at: timestamp.nullable(),
     reason: z.enum(['failing', 'concurrency', 'rate_limit', 'order', 'paused', 'frozen']),
     failing_since: timestamp.nullable(),

@@ -1,12 +1,5 @@
 import { ApiError, DEFAULT_MAX_CONCURRENCY, type CreateEndpoint } from '@hookline/contract';
-import {
-  countEndpoints,
-  insertEndpoint,
-  openDisabledRange,
-  type EndpointRow,
-  type Transaction,
-  type WorkspaceRow,
-} from '@hookline/db';
+import { countEndpoints, insertEndpoint, type EndpointRow, type Transaction, type WorkspaceRow } from '@hookline/db';
 import { newId } from '@hookline/runtime';
 import { newSecret } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
@@ -64,7 +57,6 @@ export async function createEndpoint(
     const secrets = storedSecret(keyring, id, format, secret);
     const credentials = resolveCredentials(context, { ...row, ...NO_CREDENTIALS }, { target: row, format }, fields);
     const endpoint = await insertEndpoint(tx, { ...row, ...secrets, ...credentials, template, startSequence });
-    if (endpoint.disabledReason) await openDisabledRange(tx, id, startSequence);
     return { endpoint, secret: shownSecret(format, secret) };
   });
 }

@@ -1,10 +1,8 @@
 import type { Policy } from '@hookline/contract';
 import {
-  BACKLOG_OUTDATED,
   endpointState,
   findOwnedEndpoints,
   listEndpointsToDisable,
-  openDisabledRange,
   saveEndpoint,
   type EndpointRef,
   type OwnedEndpoint,
@@ -13,9 +11,9 @@ import { addSeconds, takeTurns, type Steps } from '@hookline/runtime';
 import { recordChange, SYSTEM } from '../audit/entries.ts';
 import type { Context } from '../context.ts';
 import { notifyOfEndpoint } from '../notices/notify-of-endpoint.ts';
+import { stopBacklog } from '../owed/follow-wakes.ts';
 import { policyOf } from '../workspaces/policy.ts';
 import { withNewVersion } from '../workspaces/versioned-change.ts';
-import { failPendingBatch, FIRST_BATCH } from './fail-pending.ts';
 
 /**
  * Hookline disables an endpoint that has failed for too long, or that answers 410. Unlike a pause by its owner, this
@@ -29,19 +27,18 @@ export async function disableEndpoint(
   stillApplies: (endpoint: OwnedEndpoint) => boolean,
 ): Promise<boolean> {
   const now = context.clock.now();
-  const failed = await withNewVersion(context.db, ref.workspaceKey, async (tx, sequence) => {
+  const tellQueue = await withNewVersion(context.db, ref.workspaceKey, async (tx) => {
     const [endpoint] = await findOwnedEndpoints(tx, [ref.id]);
     if (!endpoint || endpointState(endpoint) !== 'enabled' || !stillApplies(endpoint)) return undefined;
-    await saveEndpoint(tx, ref.id, { disabledReason: reason, disabledAt: now, ...BACKLOG_OUTDATED });
+    await saveEndpoint(tx, ref.id, { disabledReason: reason, disabledAt: now });
     const change = { actor: SYSTEM, action: 'disableEndpoint', targetId: ref.id, fields: ['status'] };
     await recordChange(tx, { ...change, workspace: endpoint.workspace }, now);
-    await openDisabledRange(tx, ref.id, sequence);
     await notifyOfEndpoint(context, tx, endpoint, { kind: reason });
-    return failPendingBatch(tx, ref.id, policyOf(context, endpoint.workspace), now, FIRST_BATCH);
+    return stopBacklog(context, tx, ref);
   });
-  if (!failed) return false;
+  if (!tellQueue) return false;
   context.logger.warn({ endpoint_id: ref.id, reason }, 'endpoint disabled');
-  await context.tryQueue(() => context.queue.remove(failed));
+  await context.tryQueue(tellQueue);
   return true;
 }
 
@@ -57,5 +54,5 @@ export async function* disableFailingEndpoints(context: Context): Steps {
   async function* disableOne(endpoint: EndpointRef): Steps {
     yield Number(await disableEndpoint(context, endpoint, 'failing', stillFailing));
   }
-  yield* takeTurns(() => listEndpointsToDisable(context.db, context.policies), disableOne);
+  yield* takeTurns(() => listEndpointsToDisable(context.db, context), disableOne);
 }

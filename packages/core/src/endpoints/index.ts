@@ -11,5 +11,4 @@ export type { Author } from './secrets.ts';
 export { findShortKeys } from './short-keys.ts';
 export { showUrl } from './stored-url.ts';
 export { summariseTls } from './tls.ts';
-export { updateBacklogs } from './update-backlog.ts';
 export { updateEndpoint } from './update-endpoint.ts';

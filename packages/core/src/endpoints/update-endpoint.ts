@@ -1,10 +1,6 @@
 import type { UpdateEndpoint } from '@hookline/contract';
 import {
-  BACKLOG_OUTDATED,
-  BEFORE_EVERY_ID,
-  closeDisabledRange,
   endpointState,
-  openDisabledRange,
   resetHealth,
   saveEndpoint,
   type EndpointChange,
@@ -12,8 +8,12 @@ import {
   type Transaction,
   type WorkspaceRow,
 } from '@hookline/db';
+import { idFloor } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { useFormat } from '../formats/find-format.ts';
+import { followChanges } from '../owed/follow-wakes.ts';
+import { keepPastSubscription } from '../owed/subscriptions.ts';
+import { recordWakes } from '../owed/wakes.ts';
 import { policyOf } from '../workspaces/policy.ts';
 import { withNewVersion } from '../workspaces/versioned-change.ts';
 import { resolveCredentials } from './credentials.ts';
@@ -23,20 +23,19 @@ import { checkTokenUrl } from './oauth2.ts';
 import { retireSecret } from './retired-secrets.ts';
 import { secretChange, type Author } from './secrets.ts';
 import { resolveTemplate } from './template.ts';
-import { updateBacklog } from './update-backlog.ts';
 import { checkUrl, resolveTarget } from './url-and-headers.ts';
 
 /** Pausing one that Hookline has disabled keeps that reason. */
 function statusChange(before: EndpointRow, status: UpdateEndpoint['status'], now: Date): EndpointChange {
   const enabled = endpointState(before) === 'enabled';
-  if (status === 'enabled' && !enabled) return { disabledReason: null, disabledAt: null, ...BACKLOG_OUTDATED };
+  if (status === 'enabled' && !enabled) return { disabledReason: null, disabledAt: null };
   return status === 'disabled' && enabled ? { disabledReason: 'manual', disabledAt: now } : {};
 }
 
 /** What is already pending follows the change: it is put in order, or let go. */
 function orderChange(before: EndpointRow, ordered: boolean | undefined): EndpointChange {
   if (ordered === undefined || ordered === before.ordered) return {};
-  return { orderBacklogAfter: ordered ? BEFORE_EVERY_ID : null, ...BACKLOG_OUTDATED };
+  return { orderBacklogAfter: ordered ? idFloor('dlv', 0) : null };
 }
 
 function changesMatching(before: EndpointRow, fields: WithJsonText<UpdateEndpoint>): boolean {
@@ -88,20 +87,19 @@ export async function updateEndpoint(
 ): Promise<EndpointRow> {
   const { db, queue } = context;
   const plan = await prepareUpdate(context, workspace, id, fields, author);
-  const endpoint = await withNewVersion(db, workspace.key, async (tx, sequence) => {
+  const { endpoint, wakes } = await withNewVersion(db, workspace.key, async (tx, lastSequence) => {
     const { before, change } = await plan(tx);
     if (fields.secret !== undefined) await retireSecret(tx, context.keyring, before);
-    const after = await saveEndpoint(tx, id, {
-      ...change,
-      ...(changesMatching(before, fields) && { matchingSequence: sequence }),
-    });
-    if (after.disabledReason !== before.disabledReason)
-      await (after.disabledReason ? openDisabledRange : closeDisabledRange)(tx, id, sequence);
-    if (fields.status !== 'enabled' || endpointState(before) === 'enabled') return after;
-    return { ...after, health: await resetHealth(tx, id) };
+    const resubscribes = changesMatching(before, fields);
+    if (resubscribes) await keepPastSubscription(tx, { ...before, lastSequence });
+    const after = await saveEndpoint(tx, id, { ...change, ...(resubscribes && { matchingSequence: lastSequence }) });
+    const isEnabledNow = before.disabledReason !== null && after.disabledReason === null;
+    const letsGo = isEnabledNow || after.ordered !== before.ordered;
+    if (letsGo) await recordWakes(tx, [{ workspaceKey: workspace.key, endpointId: id }]);
+    return { endpoint: isEnabledNow ? { ...after, health: await resetHealth(tx, id) } : after, wakes: letsGo };
   });
   await context.tryQueue(() => queue.setLimits(endpoint));
   // One step, so that a small backlog follows at once. The janitor does the rest.
-  if (endpoint.backlogChanges > 0) await context.tryQueue((committed) => updateBacklog(committed, endpoint).next());
+  if (wakes) await context.tryQueue((committed) => followChanges(committed, endpoint).next());
   return endpoint;
 }

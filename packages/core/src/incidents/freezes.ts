@@ -1,48 +1,48 @@
 // A freeze is one row, and changes no delivery. A worker reads it with each delivery, just before the attempt, and drops
 // the job of one that is frozen. So frozen deliveries wait in Postgres alone, and cost nothing until they are woken.
 import { notFound } from '@hookline/contract';
-import {
-  deleteFreeze,
-  insertFreeze,
-  listEndpointIds,
-  listLiftedFreezes,
-  markFreezeLifted,
-  type FreezeRef,
-  type FreezeRow,
-  type Scope,
-} from '@hookline/db';
-import { newId, NO_WORKSPACE, takeTurns, type Steps } from '@hookline/runtime';
+import { statement, type FreezeRow, type Sql } from '@hookline/db';
+import { newId } from '@hookline/runtime';
 import type { Context } from '../context.ts';
-import { offerBacklogs } from '../sending/requeue.ts';
+import { offerAgain, recordWakes, type WakeScope } from '../owed/wakes.ts';
+import { typeMatches } from './coverage.ts';
 
-export function createFreeze({ db, clock }: Context, scope: Scope, reason: string | null): Promise<FreezeRow> {
+const appliesTo = (workspaceKey: string): string =>
+  `(a_freeze.workspace_key IS NULL OR a_freeze.workspace_key = ${workspaceKey})`;
+
+/** Its first part is worked out once for a whole statement, so that rows cost nothing while nothing is frozen. */
+const someFreeze = (workspaceKey: string, condition: string): string => `(EXISTS (SELECT FROM freezes) AND EXISTS (
+  SELECT FROM freezes a_freeze WHERE ${appliesTo(workspaceKey)} AND ${condition} OFFSET 0
+))`;
+
+/** SQL: a freeze holds the row `o` of `owed`. */
+export const IS_FROZEN = someFreeze('o.workspace_key', typeMatches('a_freeze.events', 'o.event_type'));
+
+/** SQL: a freeze holds every delivery to the endpoint `e`. */
+export const IS_WHOLLY_FROZEN = someFreeze('e.workspace_key', "'*' = ANY(a_freeze.events)");
+
+export const listFreezesOf = statement<{ workspaceKey: number }, { id: string; events: string[] }>(
+  `SELECT id, events FROM freezes a_freeze WHERE ${appliesTo('$workspaceKey')}`,
+);
+
+export function createFreeze(
+  { db, clock }: Context,
+  { workspaceKey, events }: { workspaceKey: number | null; events: string[] },
+  reason: string | null,
+): Promise<FreezeRow> {
   const createdAt = clock.now();
-  const { workspaceKey, events } = scope;
-  return insertFreeze(db, { id: newId('frz', createdAt), workspaceKey, events, reason, createdAt });
+  const data = { id: newId('frz', createdAt), workspaceKey, events, reason, createdAt };
+  return db.models((m) => m.freeze.create({ data, include: { workspace: { select: { id: true } } } }));
 }
 
-async function* wake(context: Context, { id, workspaceKey }: FreezeRef): Steps {
-  if (workspaceKey === null) yield* offerBacklogs(context, () => true);
-  else await context.queue.offerBacklogs(await listEndpointIds(context.db, workspaceKey));
-  await deleteFreeze(context.db, id);
-}
+const deleteFreeze = statement<{ id: string }, WakeScope>(
+  'DELETE FROM freezes WHERE id = $id RETURNING workspace_key, NULL AS endpoint_id',
+);
 
-/** Gives the freeze. The first of its backlogs are woken now, and the janitor wakes the rest. */
-export async function liftFreeze(context: Context, id: string): Promise<FreezeRef> {
-  const freeze = await markFreezeLifted(context.db, id);
-  if (!freeze) throw notFound('freeze', id);
-  await context.tryQueue((committed) => wake(committed, freeze).next());
-  return freeze;
-}
-
-export function wakeUnfrozen(context: Context): Steps {
-  return takeTurns(
-    async () =>
-      (await listLiftedFreezes(context.db)).map((freeze) => ({
-        workspaceKey: freeze.workspaceKey ?? NO_WORKSPACE,
-        id: freeze.id,
-        freeze,
-      })),
-    ({ freeze }) => wake(context, freeze),
-  );
+/** Gives what the freeze applied to. */
+export async function liftFreeze(context: Context, id: string): Promise<WakeScope> {
+  const [scope] = await context.db.transaction(async (tx: Sql) => recordWakes(tx, await deleteFreeze(tx, { id })));
+  if (!scope) throw notFound('freeze', id);
+  await context.tryQueue((committed) => offerAgain(committed, [scope]));
+  return scope;
 }

@@ -1,3 +1,6 @@
-export { createFreeze, liftFreeze, wakeUnfrozen } from './freezes.ts';
-export { countPending, findScope, type Conditions } from './scope.ts';
+export { withCancelled } from './coverage.ts';
+export { eraseEvent } from './erasures.ts';
+export { createFreeze, liftFreeze } from './freezes.ts';
+export { findWithdrawal, type WithdrawalRow } from './ranges.ts';
+export { countInScope, findScope } from './scope.ts';
 export { runWithdrawals, startCancellation, startErasure } from './withdrawals.ts';

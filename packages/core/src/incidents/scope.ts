@@ -1,6 +1,9 @@
-import { notFound, type PendingCount } from '@hookline/contract';
-import { BEFORE_EVERY_ID, countNextPending, findOwnedEndpoints, type Scope, type Sql } from '@hookline/db';
+// What a freeze, a cancellation or an erasure concerns, and how much that is.
+import { notFound } from '@hookline/contract';
+import { BEFORE_EVERY_ID, findOwnedEndpoints, statement, type Sql } from '@hookline/db';
+import { owedBySequence, type OwedState } from '../owed/states.ts';
 import { requireWorkspace } from '../workspaces/find-workspace.ts';
+import { typeMatches } from './coverage.ts';
 
 const MOST_COUNTED = 1_000_000;
 const BATCH = 25_000;
@@ -11,6 +14,15 @@ export interface Conditions {
   events?: string[];
   since?: Date;
   until?: Date;
+}
+
+/** Which events, and at which endpoints. Null is no condition. */
+export interface Scope {
+  workspaceKey: number | null;
+  endpointId: string | null;
+  events: string[];
+  since: Date | null;
+  until: Date | null;
 }
 
 /** A mistyped id is refused, or the operator would believe that something has been stopped. */
@@ -24,15 +36,68 @@ export async function findScope(sql: Sql, conditions: Conditions): Promise<Scope
   return { workspaceKey: endpoint.workspaceKey, endpointId, events, since, until };
 }
 
-/** What a freeze would hold, or a cancellation would end, if it were made now. */
-export async function countPending(sql: Sql, scope: Scope): Promise<PendingCount> {
-  let after = { cursorEndpointId: BEFORE_EVERY_ID, cursorDeliveryId: BEFORE_EVERY_ID };
-  let count = 0;
-  for (let seen = 0; seen <= MOST_COUNTED; seen += BATCH) {
-    const batch = await countNextPending(sql, scope, after, BATCH);
-    count += batch.count;
-    if (!batch.next) return { count, capped: false };
-    after = batch.next;
+/** A query for the sequences that a workspace has published from `$since` until `$until`. Its key is given as SQL. */
+export function sequencesWithin(workspaceKey: string): string {
+  const before = (time: string): string => `coalesce((
+    SELECT sequence FROM events WHERE workspace_key = c.workspace_key AND created_at < ${time} AND sequence IS NOT NULL
+    ORDER BY created_at DESC, sequence DESC LIMIT 1
+  ), 0)`;
+  return `SELECT CASE WHEN $since::timestamptz IS NULL THEN 0 ELSE ${before('$since')} END AS after_sequence,
+                 CASE WHEN $until::timestamptz IS NULL THEN c.sequence ELSE ${before('$until')} END AS last_sequence
+          FROM workspace_counters c WHERE c.workspace_key = ${workspaceKey} OFFSET 0`;
+}
+
+/** The last row of `owed` that a walk over a scope has looked at. */
+export interface ScopeCursor {
+  cursorEndpointId: string;
+  cursorSequence: number;
+}
+
+/**
+ * A query for the scope's next rows in `$states`, endpoint by endpoint, each with whether it `matches` the types.
+ * `sequences` is a query for the range of the endpoint `e`. `OFFSET 0` keeps the endpoints in order, so that Postgres
+ * can stop at the limit.
+ */
+export function nextInScope(sequences: string, rows: number): string {
+  const after = 'greatest(e.after_sequence, CASE WHEN e.id = $cursorEndpointId THEN $cursorSequence::bigint END)';
+  return `
+    SELECT e.id AS endpoint_id, o.id, o.event_id, o.event_sequence, ${typeMatches('$events::text[]', 'o.event_type')} AS matches
+    FROM (
+      SELECT e.id, sequences.* FROM endpoints e, LATERAL (${sequences}) sequences
+      WHERE ($workspaceKey::int IS NULL OR e.workspace_key = $workspaceKey) AND ($endpointId::text IS NULL OR e.id = $endpointId)
+        AND e.id >= $cursorEndpointId AND e.disabled_reason IS DISTINCT FROM 'deleted' ORDER BY e.id OFFSET 0
+    ) e, LATERAL (${owedBySequence('e.id', '$states', after, 'e.last_sequence', String(rows))}) o
+    ORDER BY e.id, o.event_sequence LIMIT ${rows}`;
+}
+
+const countNext = statement<
+  Scope & ScopeCursor & { states: OwedState[] },
+  { count: number; oldestAt: Date | null; next: ScopeCursor | null }
+>(
+  `WITH page AS MATERIALIZED (${nextInScope(sequencesWithin('e.workspace_key'), BATCH)})
+   SELECT count(*), (SELECT created_at FROM events WHERE id = (SELECT min(event_id) FROM page WHERE matches)) AS oldest_at, (
+     SELECT json_build_object('cursorEndpointId', endpoint_id, 'cursorSequence', event_sequence) FROM page OFFSET ${BATCH - 1}
+   ) AS next FROM page WHERE matches`,
+);
+
+export interface ScopeCount {
+  count: number;
+  /** When the oldest of those events was published. */
+  oldestAt: Date | null;
+  capped: boolean;
+}
+
+/** An event counts once for each endpoint at which it is in that state. */
+export async function countInScope(sql: Sql, scope: Scope, state: OwedState): Promise<ScopeCount> {
+  const total: ScopeCount = { count: 0, oldestAt: null, capped: false };
+  let cursor: ScopeCursor | null = { cursorEndpointId: BEFORE_EVERY_ID, cursorSequence: 0 };
+  for (let seen = 0; cursor && seen <= MOST_COUNTED; seen += BATCH) {
+    const batches = await countNext(sql, { ...scope, ...(cursor as ScopeCursor), states: [state] });
+    for (const { count, oldestAt, next } of batches) {
+      total.count += count;
+      if (oldestAt && (!total.oldestAt || oldestAt < total.oldestAt)) total.oldestAt = oldestAt;
+      cursor = next;
+    }
   }
-  return { count, capped: true };
+  return { ...total, capped: cursor !== null };
 }

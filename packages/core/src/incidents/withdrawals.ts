@@ -1,106 +1,73 @@
-// Cancellations and erasures. The request stores a range of events for each workspace. From then on workers hold what a
-// cancellation covers, and recovering and reconciling leave it out. Batches then end the deliveries, and erase the events.
-import type { DeliveryError } from '@hookline/contract';
-import {
-  BEFORE_EVERY_ID,
-  countOneCancelled,
-  dismissNextFailures,
-  eraseEventData,
-  eraseEventKeys,
-  failWithoutAttempt,
-  insertWithdrawal,
-  listAwaitingCancellation,
-  listNextToErase,
-  listUnfinishedRanges,
-  lockNextToCancel,
-  readUnfinishedRange,
-  saveWithdrawalStep,
-  type EndedDelivery,
-  type ErasableEvent,
-  type NewWithdrawal,
-  type RangeProgress,
-  type RangeRef,
-  type Scope,
-  type Transaction,
-  type WithdrawnRange,
-} from '@hookline/db';
+// Runs cancellations and erasures. The request stores a range of events for each workspace, which holds at once (see
+// coverage.ts). Batches then go through each range: first `cancelling`, for a cancellation, and then `erasing`.
+import { ApiError } from '@hookline/contract';
+import { statement, type Sql } from '@hookline/db';
 import { newId, takeTurns, type Steps } from '@hookline/runtime';
 import { inBatches } from '../batches.ts';
 import type { Context } from '../context.ts';
-import { wakeThoseBehind } from '../endpoints/wake-those-behind.ts';
+import { isOwedAnything } from '../owed/states.ts';
+import { cancelSome } from './cancellations.ts';
+import { eraseSome } from './erasures.ts';
+import type { RangeRef, WithdrawnRange } from './ranges.ts';
+import { countInScope, sequencesWithin, type Scope } from './scope.ts';
 
-const CANCELLED: DeliveryError = { code: 'cancelled', message: 'The operator cancelled this delivery.' };
-const BATCH = 2000;
-const BATCH_BYTES = 32 * 1024 * 1024;
-/** In place of a delivery's id: the pending ones are through, and the cursor is now one among failures. */
-const PAST_PENDING = 'failures';
+export type WithdrawalKind = 'cancellation' | 'erasure';
 
-interface Step {
-  progress: Partial<RangeProgress>;
-  ended: EndedDelivery[];
-  erased: number;
+interface NewWithdrawal extends Scope {
+  id: string;
+  kind: WithdrawalKind;
+  erase: boolean;
+  /** Of an erasure. */
+  resourceId: string | null;
+  now: Date;
 }
 
-function failAsCancelled(tx: Transaction, deliveries: EndedDelivery[], now: Date): Promise<void> {
-  const rows = deliveries.map(({ id }) => ({ id, reconcileAt: null }));
-  return failWithoutAttempt(tx, rows, CANCELLED, now);
-}
+// A range ends at the events that have been published so far. Where nothing is owed there is nothing to cancel, so that
+// range starts at the next stage, and without `since` it would cover nothing.
+const insertWithdrawal = statement<NewWithdrawal>(
+  `WITH made AS (
+     INSERT INTO withdrawals (id, kind, workspace_id, endpoint_id, events, since, until, erase, created_at, advanced_at)
+     VALUES ($id, $kind, (SELECT id FROM workspaces WHERE key = $workspaceKey), $endpointId, $events, $since, $until, $erase, $now, $now)
+   ), staged AS MATERIALIZED (
+     SELECT w.key, CASE
+       WHEN $kind = 'cancellation' AND EXISTS (
+         SELECT FROM endpoints e WHERE e.workspace_key = w.key AND ${isOwedAnything('e.id')} OFFSET 0
+       ) THEN 'cancelling' WHEN $erase THEN 'erasing' ELSE 'done' END AS stage
+     FROM workspaces w WHERE w.id IS NOT NULL AND ($workspaceKey::int IS NULL OR w.key = $workspaceKey)
+   )
+   INSERT INTO withdrawn_ranges (withdrawal_id, workspace_key, after_sequence, last_sequence, cursor_sequence, resource_id, stage)
+   SELECT $id, key, after_sequence, last_sequence, after_sequence, $resourceId, stage
+   FROM staged, LATERAL (${sequencesWithin('staged.key')}) sequences
+   WHERE last_sequence > after_sequence AND (stage <> 'done' OR $since::timestamptz IS NOT NULL)`,
+);
 
-/** Of these locked, pending deliveries, ends those that a cancellation has yet to come to. Gives the ids of the others. */
-export async function cancelAhead(tx: Transaction, ids: string[], now: Date): Promise<string[]> {
-  const ended = await listAwaitingCancellation(tx, ids);
-  if (ended.length === 0) return ids;
-  await failAsCancelled(tx, ended, now);
-  await wakeThoseBehind(tx, ended);
-  for (const { cancellationId } of ended) await countOneCancelled(tx, cancellationId);
-  return ids.filter((id) => !ended.some((each) => each.id === id));
-}
+const findUnfinished = statement<RangeRef, WithdrawnRange>(
+  `SELECT w.id, w.endpoint_id, w.events, w.erase, r.workspace_key, r.stage, r.resource_id, r.after_sequence, r.last_sequence,
+          r.cursor_endpoint_id, r.cursor_sequence
+   FROM withdrawn_ranges r JOIN withdrawals w ON w.id = r.withdrawal_id
+   WHERE r.withdrawal_id = $id AND r.workspace_key = $workspaceKey AND r.stage <> 'done'`,
+);
 
-/** What failed before the cancellation is not missing either, and must not be read again by each count of what is. */
-async function dismissSome(tx: Transaction, range: WithdrawnRange): Promise<Step['progress']> {
-  const next = await dismissNextFailures(tx, range, BATCH);
-  return next ? { ...next, cursorDeliveryId: PAST_PENDING } : { stage: 'done' };
-}
-
-async function cancelSome(tx: Transaction, range: WithdrawnRange, now: Date): Promise<Step> {
-  if (range.cursorDeliveryId === PAST_PENDING) return { progress: await dismissSome(tx, range), ended: [], erased: 0 };
-  const { locked, next } = await lockNextToCancel(tx, range, BATCH);
-  await failAsCancelled(tx, locked, now);
-  const progress =
-    next ??
-    (range.erase
-      ? { stage: 'erasing' as const }
-      : await dismissSome(tx, { ...range, cursorEndpointId: BEFORE_EVERY_ID }));
-  return { progress, ended: locked, erased: 0 };
-}
-
-/** At least one event, and no more than one transaction should rewrite. */
-function withinBatch(events: ErasableEvent[]): ErasableEvent[] {
-  let load = 0;
-  const loadOf = ({ matches, deliveryCount, dataBytes }: ErasableEvent): number =>
-    matches ? (1 + deliveryCount) / BATCH + dataBytes / BATCH_BYTES : 0;
-  return events.filter((event, index) => (load += loadOf(event)) <= 1 || index === 0);
-}
-
-async function eraseSome(tx: Transaction, range: WithdrawnRange, now: Date): Promise<Step> {
-  const ahead = await listNextToErase(tx, range, BATCH);
-  const examined = withinBatch(ahead);
-  const ids = examined.filter(({ matches }) => matches).map(({ id }) => id);
-  const ended = await eraseEventData(tx, ids, now);
-  if (range.resourceId !== null) await eraseEventKeys(tx, ids);
-  const last = ahead.length < BATCH && examined.length === ahead.length ? undefined : examined.at(-1);
-  return { progress: last ? { cursorSequence: last.sequence } : { stage: 'done' }, ended, erased: ids.length };
-}
+// With its last step, a range forgets which resource it has erased.
+const saveStep = statement<WithdrawnRange & { cancelled: number; missing: number; erased: number; now: Date }>(
+  `WITH saved AS (
+     UPDATE withdrawn_ranges SET stage = $stage, cursor_endpoint_id = $cursorEndpointId, cursor_sequence = $cursorSequence,
+                                 resource_id = CASE WHEN $stage <> 'done' THEN resource_id END
+     WHERE withdrawal_id = $id AND workspace_key = $workspaceKey
+   )
+   UPDATE withdrawals SET cancelled = cancelled + $cancelled, missing = missing + $missing, erased = erased + $erased,
+                          advanced_at = $now
+   WHERE id = $id`,
+);
 
 function runRange(context: Context, ref: RangeRef): Steps {
   return inBatches(context, ref.workspaceKey, async (tx) => {
-    const range = await readUnfinishedRange(tx, ref);
+    const [range] = await findUnfinished(tx, ref);
     if (!range) return undefined;
-    const now = context.clock.now();
-    const { progress, ended, erased } = await (range.stage === 'cancelling' ? cancelSome : eraseSome)(tx, range, now);
-    await wakeThoseBehind(tx, ended);
-    await saveWithdrawalStep(tx, { ...range, ...progress }, { cancelled: ended.length, erased, now });
-    return { count: ended.length + erased, tellQueue: ({ queue }) => queue.remove(ended) };
+    const step = range.stage === 'cancelling' ? cancelSome : eraseSome;
+    const { progress, tellQueue, ...counts } = await step(context, tx, range);
+    await saveStep(tx, { ...range, ...progress, ...counts, now: context.clock.now() });
+    return { count: counts.cancelled + counts.missing + counts.erased, tellQueue };
   });
 }
 
@@ -112,8 +79,23 @@ async function start(context: Context, withdrawal: NewWithdrawal): Promise<strin
   return id;
 }
 
+/** Someone who names no time thinks of what is pending, and not of good events that were missed long ago. */
+async function refuseToWriteOff(sql: Sql, scope: Scope): Promise<void> {
+  const { count, oldestAt, capped } = await countInScope(sql, scope, 'missing');
+  if (count === 0 && !capped) return;
+  const found = oldestAt
+    ? `this would also write off ${count}${capped ? ' or more' : ''} missing ${count === 1 ? 'event' : 'events'}, the oldest from ${oldestAt.toISOString()}`
+    : 'too many events are missing to tell whether this would write any of them off';
+  throw new ApiError(
+    'VALIDATION_FAILED',
+    `since: ${found}. Say from which time on events are to be cancelled.`,
+    'since',
+  );
+}
+
 /** Gives its id. */
-export function startCancellation(context: Context, scope: Scope, erase: boolean): Promise<string> {
+export async function startCancellation(context: Context, scope: Scope, erase: boolean): Promise<string> {
+  if (scope.since === null) await refuseToWriteOff(context.db, scope);
   const now = context.clock.now();
   return start(context, { ...scope, id: newId('can', now), kind: 'cancellation', erase, resourceId: null, now });
 }
@@ -124,9 +106,13 @@ export function startErasure(context: Context, scope: Scope, resourceId: string)
   return start(context, { ...scope, id: newId('era', now), kind: 'erasure', erase: true, resourceId, now });
 }
 
+const listUnfinished = statement<object, RangeRef>(
+  "SELECT withdrawal_id AS id, workspace_key FROM withdrawn_ranges WHERE stage <> 'done'",
+);
+
 export function runWithdrawals(context: Context): Steps {
   return takeTurns(
-    () => listUnfinishedRanges(context.db),
+    () => listUnfinished(context.db, {}),
     (range) => runRange(context, range),
   );
 }

@@ -1,30 +1,43 @@
 import type { TroubledEndpoint } from '@hookline/contract';
-import {
-  countBacklog,
-  endpointState,
-  findOldestPending,
-  findOwnedEndpoints,
-  listEndpointConditions,
-  type EndpointBacklog,
-  type EndpointCondition,
-} from '@hookline/db';
+import { endpointState, findOwnedEndpoints, statement } from '@hookline/db';
+import { timeOfId } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { lastErrorOf } from '../endpoints/endpoint-health.ts';
+import { countBacklogs, type EndpointBacklog } from './backlog.ts';
 
 type Reason = TroubledEndpoint['reason'];
 
 /** Longer than an attempt may usually take, so a delivery that has been due for this long is not simply in flight. */
 const LATE_MS = 60_000;
 
-const pendingOf = (backlog?: EndpointBacklog): number => (backlog ? backlog.retrying + backlog.overdue : 0);
+interface EndpointCondition {
+  id: string;
+  disabledReason: string | null;
+  failing: boolean;
+  maxConcurrency: number;
+  rateLimitPerSecond: number | null;
+}
+
+// Of the given endpoints, and of all that are failing.
+const listConditions = statement<{ ids: string[] }, EndpointCondition>(
+  `SELECT e.id, e.disabled_reason, h.failing_since IS NOT NULL AS failing, e.max_concurrency, e.rate_limit_per_second
+   FROM endpoint_health h JOIN endpoints e ON e.id = h.endpoint_id
+   WHERE (h.failing_since IS NOT NULL OR h.endpoint_id = ANY($ids)) AND e.disabled_reason IS DISTINCT FROM 'deleted'`,
+);
+
+const listOldestPending = statement<{ ids: string[] }, { endpointId: string; id: string }>(
+  `SELECT o.endpoint_id, o.id FROM unnest($ids::text[]) AS e(id), LATERAL (
+     SELECT endpoint_id, id FROM owed WHERE endpoint_id = e.id AND origin IS NOT NULL ORDER BY id LIMIT 1
+   ) o`,
+);
 
 /** The cause that has to be dealt with first. Nothing if the endpoint keeps up. */
 function reasonOf(endpoint: EndpointCondition, backlog: EndpointBacklog | undefined, now: Date): Reason | undefined {
   if (endpointState(endpoint) === 'paused') return backlog && 'paused';
-  if (backlog?.waitsForFreeze) return 'frozen';
+  if (backlog?.frozen) return 'frozen';
   if (endpoint.failing) return 'failing';
   if (!backlog) return undefined;
-  const ready = backlog.overdue - backlog.behind + backlog.parked;
+  const ready = backlog.pending - backlog.retrying - backlog.behind;
   const isLate = now.getTime() - (backlog.oldestDueAt ?? now).getTime() > LATE_MS;
   if (backlog.behind > 0 && ready <= Math.max(backlog.behind, endpoint.maxConcurrency)) return 'order';
   if (ready > (endpoint.rateLimitPerSecond ?? Infinity)) return 'rate_limit';
@@ -37,20 +50,22 @@ export async function listTroubledEndpoints(
   { after, limit }: { after?: string; limit: number },
 ): Promise<{ rows: TroubledEndpoint[]; next: string | undefined }> {
   const now = clock.now();
-  const backlogs = new Map((await countBacklog(db, now)).map((backlog) => [backlog.endpointId, backlog]));
-  const all = (await listEndpointConditions(db, [...backlogs.keys()]))
+  const backlogs = new Map((await countBacklogs(db, now)).map((backlog) => [backlog.endpointId, backlog]));
+  const all = (await listConditions(db, { ids: [...backlogs.keys()] }))
     .flatMap((endpoint) => {
       const backlog = backlogs.get(endpoint.id);
       const reason = reasonOf(endpoint, backlog, now);
-      return reason ? { id: endpoint.id, reason, pending: pendingOf(backlog) } : [];
+      return reason
+        ? { id: endpoint.id, reason, pending: backlog?.pending ?? 0, capped: backlog?.capped ?? false }
+        : [];
     })
     .sort((a, b) => b.pending - a.pending || (a.id < b.id ? -1 : 1));
   const start = Number(after ?? 0);
   const page = all.slice(start, start + limit);
   const ids = page.map(({ id }) => id);
-  const oldest = await findOldestPending(db, ids);
+  const oldest = new Map((await listOldestPending(db, { ids })).map((row) => [row.endpointId, timeOfId(row.id)]));
   const endpoints = new Map((await findOwnedEndpoints(db, ids)).map((endpoint) => [endpoint.id, endpoint]));
-  const rows = page.flatMap(({ id, reason, pending }) => {
+  const rows = page.flatMap(({ id, reason, pending, capped }) => {
     const endpoint = endpoints.get(id);
     if (!endpoint) return [];
     return {
@@ -60,6 +75,7 @@ export async function listTroubledEndpoints(
       description: endpoint.description,
       disabled_reason: endpoint.disabledReason,
       pending,
+      capped,
       oldest_pending_at: oldest.get(id)?.toISOString() ?? null,
       reason,
       failing_since: endpoint.health?.failingSince?.toISOString() ?? null,

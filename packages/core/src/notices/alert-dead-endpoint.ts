@@ -33,13 +33,13 @@ async function alertIfDead(
   await notifyOfEndpoint(context, tx, endpoint, { kind: 'alert', failures }, lastError);
 }
 
-/** Gives how many it dealt with. */
-async function reportFailures(context: Context, tx: Transaction, endpointId: string): Promise<number> {
+/** Gives the reports that it dealt with. */
+async function reportFailures(context: Context, tx: Transaction, endpointId: string): Promise<string[]> {
   const reports = await takeFailureReports(tx, endpointId, BATCH);
   const latest = reports.at(-1);
-  if (latest === undefined) return 0;
+  if (latest === undefined) return reports;
   const [endpoint] = await findOwnedEndpoints(tx, [endpointId]);
-  if (!endpoint) return reports.length;
+  if (!endpoint) return reports;
   const { workspaceKey } = endpoint;
   if (endpoint.workspace.id !== OPERATOR_WORKSPACE) {
     await insertNotices(
@@ -48,7 +48,7 @@ async function reportFailures(context: Context, tx: Transaction, endpointId: str
     );
   }
   await alertIfDead(context, tx, endpoint, latest);
-  return reports.length;
+  return reports;
 }
 
 /** Deals with each delivery that has failed for good, once: the operator hears of it, and it may cause an alert. */

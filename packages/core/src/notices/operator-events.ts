@@ -29,16 +29,16 @@ function toDraft(workspaceKey: number, { id, type, data: text }: NoticeRow): Dra
 export function publishOperatorEvents(context: Context): Steps {
   const { db } = context;
   const publisher = new Publisher(context);
-  async function publishBatch(aboutKey: number): Promise<number> {
+  async function publishBatch(aboutKey: number): Promise<unknown[]> {
     const notices = await listNotices(db, aboutKey, BATCH);
-    if (notices.length === 0) return 0;
+    if (notices.length === 0) return notices;
     const workspaceKey = (await findWorkspaceKey(db, OPERATOR_WORKSPACE)) as number;
     await publisher.publish(notices.map((notice) => toDraft(workspaceKey, notice)));
     await deleteNotices(
       db,
       notices.map(({ id }) => id),
     );
-    return notices.length;
+    return notices;
   }
   return takeTurns(
     () => listWorkspacesWithNotices(db),

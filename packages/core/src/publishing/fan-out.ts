@@ -1,9 +1,8 @@
 import { matchesType } from '@hookline/contract';
-import { endpointState } from '@hookline/db';
 import type { Sliced } from '@hookline/runtime';
 import type { Snapshot, SnapshotEndpoint } from '../workspaces/snapshots.ts';
 
-/** The endpoints that an event goes to, by one version of its workspace. */
+/** The endpoints that an event is owed to, enabled or not, by one version of its workspace. */
 export interface FanOut {
   snapshot: Snapshot;
   endpoints: SnapshotEndpoint[];
@@ -12,7 +11,7 @@ export interface FanOut {
 function* subscribersOf(snapshot: Snapshot, type: string): Sliced<SnapshotEndpoint[]> {
   const subscribers: SnapshotEndpoint[] = [];
   for (const endpoint of snapshot.endpoints.values()) {
-    if (endpointState(endpoint) === 'enabled' && matchesType(endpoint.events, type)) {
+    if (matchesType(endpoint.events, type)) {
       subscribers.push(endpoint);
       if (endpoint.filter !== null) snapshot.filters.add(endpoint.filter);
     }
@@ -33,7 +32,7 @@ function* passingFilters(snapshot: Snapshot, endpoints: SnapshotEndpoint[], data
 }
 
 /**
- * For each event of the workspace, the enabled endpoints whose `events` and `filter` match. `onMatched` is told how many
+ * For each event of the workspace, the endpoints whose `events` and `filter` match. `onMatched` is told how many
  * deliveries that makes so far, and may throw to end the work.
  */
 export function* fanOut<Event extends { type: string; data: Buffer }>(

@@ -1,5 +1,11 @@
 import { ApiError } from '@hookline/contract';
-import { DEFAULT_ORDERING_KEY, type EventInsert, type KeyedEvent, type PublishGroup } from '@hookline/db';
+import {
+  DEFAULT_ORDERING_KEY,
+  endpointState,
+  type EventInsert,
+  type KeyedEvent,
+  type PublishGroup,
+} from '@hookline/db';
 import { newId } from '@hookline/runtime';
 import type { FanOut } from './fan-out.ts';
 import { idempotencyConflict, isRepeatOf, scopedKey } from './idempotency.ts';
@@ -42,21 +48,23 @@ function findRefusal(submission: Submission, seen: Seen): ApiError | undefined {
 export function planGroup(submissions: Submission[], known: KeyedEvent[], now: Date): Plan {
   const seen: Seen = new Map(known.map((event) => [scopedKey(event), event]));
   const workspaces = new Map<number, PublishGroup['workspaces'][number]>();
-  const group: PublishGroup = { workspaces: [], events: [], deliveries: [], now };
+  const group: PublishGroup = { workspaces: [], events: [], owed: [], now };
 
   function plan(draft: Draft, { snapshot, endpoints }: FanOut): Planned {
     const first = draft.idempotencyKey === null ? undefined : seen.get(scopedKey(draft));
     if (first) return { event: first, repeat: true };
     const { key, id, version } = snapshot;
-    const workspace = workspaces.get(key) ?? { key, version, count: 0, tied: false };
+    const workspace = workspaces.get(key) ?? { workspaceKey: key, planned: version, count: 0, tied: false };
     workspaces.set(key, workspace);
     const position = ++workspace.count;
-    const event: EventInsert = { id: newId('evt', now), position, deliveryCount: endpoints.length, ...draft };
+    const event: EventInsert = { id: newId('evt', now), position, deliveryCount: 0, ...draft };
     group.events.push(event);
     if (event.idempotencyKey !== null) seen.set(scopedKey(event), event);
     for (const endpoint of endpoints) {
-      group.deliveries.push({
-        id: newId('dlv', now),
+      const isEnabled = endpointState(endpoint) === 'enabled';
+      if (isEnabled) event.deliveryCount++;
+      group.owed.push({
+        id: isEnabled ? newId('dlv', now) : null,
         workspaceKey: key,
         workspaceId: id,
         position,
@@ -64,7 +72,7 @@ export function planGroup(submissions: Submission[], known: KeyedEvent[], now: D
         eventId: event.id,
         eventType: event.type,
         dataBytes: event.data.length,
-        orderingKey: endpoint.ordered ? (event.orderingKey ?? DEFAULT_ORDERING_KEY) : null,
+        orderingKey: isEnabled && endpoint.ordered ? (event.orderingKey ?? DEFAULT_ORDERING_KEY) : null,
       });
     }
     return { event, repeat: false };
@@ -73,7 +81,7 @@ export function planGroup(submissions: Submission[], known: KeyedEvent[], now: D
   const results = submissions.map((submission) => {
     const { drafts, workspaceKeys } = submission;
     // The statement checks one version for each workspace, so all its events must have been matched by that one.
-    if (workspaceKeys.some((key) => workspaces.has(key) && workspaces.get(key)?.version !== submission.versionOf(key)))
+    if (workspaceKeys.some((key) => workspaces.has(key) && workspaces.get(key)?.planned !== submission.versionOf(key)))
       return undefined;
     return findRefusal(submission, seen) ?? drafts.map((draft) => plan(draft, submission.fanOutOf(draft) as FanOut));
   });

@@ -10,6 +10,7 @@ import {
   type GroupCounter,
   type Sql,
 } from '@hookline/db';
+import type { Scheduled } from '@hookline/queue';
 import { within } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import type { SnapshotCache } from '../workspaces/snapshots.ts';
@@ -67,18 +68,18 @@ function toPublished({ event, repeat }: Planned, counters: Map<number, GroupCoun
 
 async function write({ clock }: Context, sql: Sql, submissions: Submission[]): Promise<Written> {
   const keyed = submissions.flatMap(({ drafts }) => drafts.filter((draft) => draft.idempotencyKey !== null));
-  const known = keyed.length > 0 ? await findKeyedEvents(sql, keyed) : [];
+  const known = keyed.length > 0 ? await findKeyedEvents(sql, { keys: keyed }) : [];
   const plan = planGroup(submissions, known, clock.now());
   return { counters: plan.group.events.length > 0 ? await insertGroup(sql, plan.group) : [], ...plan };
 }
 
 /** Queues the jobs of what has been committed, and gives each submission's outcome. */
 function finish(context: Context, submissions: Submission[], written: Written): Outcome[] {
-  const { deliveries, now } = written.group;
+  const { owed, now } = written.group;
   const counters = new Map(written.counters.map((counter) => [counter.workspaceKey, counter]));
-  const jobs = deliveries
-    .filter(({ workspaceKey }) => counters.get(workspaceKey)?.base !== null)
-    .map((delivery) => ({ nextAttemptAt: now, held: false, ...delivery }));
+  const jobs = owed
+    .filter(({ id, workspaceKey }) => id !== null && counters.get(workspaceKey)?.base !== null)
+    .map((row) => ({ nextAttemptAt: now, held: false, ...row }) as Scheduled);
   // Waiting for Redis keeps publishers from outrunning it. A Redis that hangs must not hold up the answer.
   const queued = within(
     250 + jobs.length / 4,
@@ -104,7 +105,7 @@ export async function writeFree(context: Context, submissions: Submission[]): Pr
     if (!isUniqueViolation(error)) throw error;
     // Another process took an idempotency key after it was looked up. None can while the counters are held.
     return context.db.transaction(async (tx) => {
-      await takeFreeCounters(tx, workspacesOf(submissions));
+      await takeFreeCounters(tx, { keys: workspacesOf(submissions) });
       return write(context, tx, submissions);
     });
   });
@@ -137,7 +138,7 @@ export async function writeAfterWaiting(
     }
     const written = await context.db.transaction(async (tx) => {
       await waitForCounters(tx, keys, mixed ? MIXED_WAIT_MS : LOCK_TURN_MS);
-      const changed = await takeFreeCounters(tx, keys);
+      const changed = await takeFreeCounters(tx, { keys });
       const current = await snapshots.get(tx, changed);
       const matching = submissions.flatMap((each) =>
         each.workspaceKeys.map((key) => each.match(key, current.get(key))),

@@ -1,7 +1,6 @@
-export { clearDisabledRanges, countMissing, keepMissing } from './missing.ts';
-export { outcomesOf } from './outcomes.ts';
+export { countMissing, keepMissing, listMissing } from './missing.ts';
 export { previewRecovery } from './preview.ts';
+export { countOutcomes, findRecovery, listRecoveries, type RecoveryRow } from './progress.ts';
 export { reconcile } from './reconcile.ts';
-export { runRecoveries, startRecovery } from './recover.ts';
-export { redeliver } from './redeliver.ts';
-export { stopRecovery } from './stop.ts';
+export { runRecoveries, startRecovery, stopRecovery } from './recover.ts';
+export { redeliver, sendTestEvent } from './redeliver.ts';

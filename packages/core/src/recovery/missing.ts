@@ -1,99 +1,62 @@
-// An event is missing if a recovery would send it, and it has failed or was published while its endpoint was disabled.
-// Pages poll for this, so neither kind is looked for in finished history. A failed delivery leaves its index when a new
-// one is made of its event, and the janitor clears each range of disabled time up to its first missing event.
+// What an endpoint misses: its rows in the state `missing`, as far as it still subscribes to their events.
 import type { Missing } from '@hookline/contract';
+import type { PageRequest, RowPage, Sql } from '@hookline/db';
+import { readSubscriber, type Subscriber } from '../owed/subscriptions.ts';
 import {
-  clearRangeUpTo,
-  findEndpoint,
-  historyOfEvents,
-  historyOfFailures,
-  historyOfRange,
-  listEndpointsWithUnclearedRanges,
-  listUnclearedRanges,
-  readPurgeMarks,
-  type EndpointRef,
-  type EventHistory,
-  type Sql,
-} from '@hookline/db';
-import { takeTurns, type Steps } from '@hookline/runtime';
-import type { Context } from '../context.ts';
-import { BATCH, selectEvents, type Selection, type Subscriber } from './selection.ts';
-import { MOST_BATCHES, MOST_COUNTED, survey } from './survey.ts';
+  BATCH,
+  MOST_BATCHES,
+  MOST_COUNTED,
+  readCandidates,
+  select,
+  survey,
+  type Candidate,
+  type Walk,
+} from './selection.ts';
 
-/** Most ranges start with a missing event, round after round, so the first look at each is a short one. */
-const FIRST_LOOK = 10;
+const ONLY_MISSING = { last: Number.MAX_SAFE_INTEGER, neverOwedLast: 0, pendingAfter: 0, pendingLast: 0 };
 
-async function* surveyDisabledTime(sql: Sql, endpoint: Subscriber): AsyncGenerator<Selection> {
-  for (const { after, last } of await listUnclearedRanges(sql, endpoint.id, BATCH))
-    yield* survey(sql, endpoint, after, (from, limit) => historyOfRange(sql, endpoint, from, last, limit));
+function missingAfter(endpoint: Subscriber, after: number, limit: number): Walk {
+  return { ...ONLY_MISSING, after: Math.max(after, endpoint.startSequence), limit };
 }
 
-export async function countMissing(sql: Sql, endpoint: Subscriber): Promise<Missing> {
-  const found = new Set<string>();
-  let oldest = Infinity;
-  let capped = false;
-  const failures = survey(sql, endpoint, Number(endpoint.startSequence), (after, limit) =>
-    historyOfFailures(sql, endpoint.id, after, limit),
-  );
-  for (const batches of [failures, surveyDisabledTime(sql, endpoint)]) {
-    let count = 0;
-    for await (const { examined, missed } of batches) {
-      for (const { eventId } of missed) found.add(eventId);
-      const stops = found.size > MOST_COUNTED || count++ === MOST_BATCHES;
-      // What has not been looked at is no older than where the count stops.
-      const first = missed[0] ?? (stops ? examined.at(-1) : undefined);
-      oldest = Math.min(oldest, first?.createdAt.getTime() ?? Infinity);
-      capped ||= stops;
-      if (stops) break;
-    }
+export async function countMissing(sql: Sql, endpointId: string): Promise<Missing> {
+  const endpoint = await readSubscriber(sql, endpointId);
+  let [count, batches, capped] = [0, 0, false];
+  let oldest: Candidate | undefined;
+  for await (const { examined, unsent, isLast } of survey(sql, endpoint, missingAfter(endpoint, 0, BATCH))) {
+    count += unsent.length;
+    capped = count > MOST_COUNTED || (++batches === MOST_BATCHES && !isLast);
+    // What has not been looked at is no older than where the count stops.
+    oldest ??= unsent[0] ?? (capped ? examined.at(-1) : undefined);
+    if (capped) break;
   }
-  const oldestAt = oldest === Infinity ? null : new Date(oldest).toISOString();
-  return { count: Math.min(found.size, MOST_COUNTED), oldest_at: oldestAt, capped };
+  return { count: Math.min(count, MOST_COUNTED), oldest_at: oldest?.createdAt.toISOString() ?? null, capped };
 }
 
-async function missedAmong(sql: Sql, endpoint: Subscriber, events: EventHistory[]): Promise<Selection> {
-  return selectEvents(sql, endpoint, events, await readPurgeMarks(sql, endpoint.id));
+/** Oldest first. A position is a sequence. */
+export async function listMissing(sql: Sql, endpointId: string, page: PageRequest): Promise<RowPage<Candidate>> {
+  const endpoint = await readSubscriber(sql, endpointId);
+  const walk = missingAfter(endpoint, Number(page.after ?? 0), page.limit + 1);
+  const { examined = [], unsent = [], isLast } = (await survey(sql, endpoint, walk).next()).value ?? {};
+  const rows = unsent.slice(0, page.limit);
+  const last = unsent.length > page.limit ? rows.at(-1) : isLast ? undefined : examined.at(-1);
+  return { rows, next: last && String(last.sequence) };
 }
 
-/** Those of the deliveries whose event a recovery would send without `include_earlier`. */
+/** Those of the deliveries whose event is missing. */
 export async function keepMissing<Row extends { eventId: string }>(
   sql: Sql,
-  endpoint: Subscriber,
+  endpointId: string,
   deliveries: Row[],
 ): Promise<Row[]> {
+  const endpoint = await readSubscriber(sql, endpointId);
+  const events = await readCandidates(sql, { ...endpoint, eventIds: deliveries.map(({ eventId }) => eventId) });
   const missing = new Set<string>();
-  const eventIds = deliveries.map(({ eventId }) => eventId);
-  for (let left = await historyOfEvents(sql, endpoint.id, eventIds); left.length > 0;) {
-    const { examined, missed } = await missedAmong(sql, endpoint, left);
-    for (const { eventId, sequence } of missed) if ((sequence ?? 0) > endpoint.startSequence) missing.add(eventId);
+  let left = events.filter(({ state, sequence }) => state === 'missing' && sequence > endpoint.startSequence);
+  while (left.length > 0) {
+    const { examined, unsent } = await select(sql, endpoint, left);
+    for (const { eventId } of unsent) missing.add(eventId);
     left = left.slice(examined.length);
   }
   return deliveries.filter(({ eventId }) => missing.has(eventId));
-}
-
-async function* clearRanges({ db }: Context, ref: EndpointRef): Steps {
-  const endpoint = await findEndpoint(db, ref.workspaceKey, ref.id);
-  if (!endpoint) return;
-  for (const range of await listUnclearedRanges(db, endpoint.id, BATCH)) {
-    for (let after = range.after, limit = FIRST_LOOK, first; !first && after < range.last; limit = BATCH) {
-      const { examined, missed } = await missedAmong(
-        db,
-        endpoint,
-        await historyOfRange(db, endpoint, after, range.last, limit),
-      );
-      // An event with a failed delivery is found by that.
-      first = missed.find(({ recorded }) => !recorded);
-      const cleared = first ? (first.sequence as number) - 1 : (examined.at(-1)?.sequence ?? range.last);
-      if (cleared > after) await clearRangeUpTo(db, range.id, cleared);
-      yield cleared - after;
-      after = cleared;
-    }
-  }
-}
-
-export function clearDisabledRanges(context: Context): Steps {
-  return takeTurns(
-    () => listEndpointsWithUnclearedRanges(context.db),
-    (endpoint) => clearRanges(context, endpoint),
-  );
 }

@@ -1,10 +1,20 @@
 import type { RecoverRequest, RecoveryPreview } from '@hookline/contract';
-import { historyOfRange, type EndpointRow, type EventHistory } from '@hookline/db';
+import { endpointState, statement, type EndpointRow } from '@hookline/db';
 import type { Context } from '../context.ts';
+import { IN_FLIGHT } from '../owed/states.ts';
+import { readSubscriber } from '../owed/subscriptions.ts';
 import { rangeOf } from './range.ts';
-import { MOST_BATCHES, MOST_COUNTED, survey } from './survey.ts';
+import { BATCH, isAsked, isWaitingRetry, MOST_BATCHES, MOST_COUNTED, survey } from './selection.ts';
 
-/** What a recovery would do now. The endpoint need not be enabled. */
+/** The deliveries that are due, by type: the retries, and with `firstAttempts` the others too. */
+const countOverdue = statement<{ id: string; now: Date; firstAttempts: boolean }, { type: string; count: number }>(
+  `SELECT event_type AS type, count(*) FROM (
+     SELECT event_type FROM owed o WHERE endpoint_id = $id AND due_at <= $now AND (attempt_count > 0 OR $firstAttempts)
+       AND released_by IS NULL AND event_sequence > 0 IS TRUE AND NOT ${IN_FLIGHT} ORDER BY due_at LIMIT ${MOST_COUNTED}
+   ) overdue GROUP BY 1`,
+);
+
+/** What a recovery would do now. For an endpoint that is not enabled, that is one with `enable`. */
 export async function previewRecovery(
   { db, clock }: Context,
   endpoint: EndpointRow,
@@ -12,19 +22,27 @@ export async function previewRecovery(
 ): Promise<RecoveryPreview> {
   const now = clock.now();
   const { after, last, effectiveSince } = await rangeOf(db, endpoint, request);
-  const read = (from: number, limit: number): Promise<EventHistory[]> =>
-    historyOfRange(db, endpoint, from, last, limit);
-  const totals = { count: 0, retried: 0, skipped: 0, capped: false };
-  const types = new Map<string, number>();
+  const enables = endpointState(endpoint) !== 'enabled';
+  const overdue =
+    enables || request.rate_per_second ? await countOverdue(db, { id: endpoint.id, now, firstAttempts: enables }) : [];
+  const types = new Map(overdue.map(({ type, count }) => [type, count]));
+  const totals = { count: 0, retried: overdue.reduce((sum, { count }) => sum + count, 0), skipped: 0, capped: false };
+  const walk = { after, last, neverOwedLast: last, pendingAfter: after, pendingLast: last, limit: BATCH };
+  const asked = request.events ?? [];
   let batches = 0;
-  for await (const { missed, pending, skipped } of survey(db, endpoint, after, read, request.events ?? [])) {
-    totals.capped = totals.count + totals.retried >= MOST_COUNTED || batches++ === MOST_BATCHES;
-    if (totals.capped) break;
-    const retries = pending.filter(({ dueAt }) => dueAt && dueAt > now);
-    totals.count += missed.length;
+  for await (const { examined, unsent, skipped, isLast } of survey(
+    db,
+    await readSubscriber(db, endpoint.id),
+    walk,
+    asked,
+  )) {
+    const retries = examined.filter((event) => isAsked(event, asked) && isWaitingRetry(event, now));
+    totals.count += unsent.length;
     totals.retried += retries.length;
-    totals.skipped += skipped;
-    for (const { type } of [...missed, ...retries]) types.set(type, (types.get(type) ?? 0) + 1);
+    totals.skipped += skipped.length;
+    for (const { type } of [...unsent, ...retries]) types.set(type, (types.get(type) ?? 0) + 1);
+    totals.capped = totals.count + totals.retried >= MOST_COUNTED || (++batches === MOST_BATCHES && !isLast);
+    if (totals.capped) break;
   }
   return {
     ...totals,

@@ -1,5 +1,5 @@
 import type { RecoverRequest } from '@hookline/contract';
-import { readCounter, sequenceBefore, type EndpointRow, type Sql } from '@hookline/db';
+import { readFeedMarks, sequenceBefore, type EndpointRow, type Sql } from '@hookline/db';
 
 /** The events that a recovery covers: the sequences above `after`, up to `last`. */
 export interface Range {
@@ -12,9 +12,7 @@ export interface Range {
 export async function rangeOf(sql: Sql, endpoint: EndpointRow, request: RecoverRequest): Promise<Range> {
   const { workspaceKey, createdAt } = endpoint;
   const { since, until, include_earlier: includeEarlier } = request;
-  const last = until
-    ? await sequenceBefore(sql, workspaceKey, until)
-    : ((await readCounter(sql, workspaceKey))?.sequence ?? 0);
+  const last = until ? await sequenceBefore(sql, workspaceKey, until) : (await readFeedMarks(sql, workspaceKey)).head;
   const start = includeEarlier ? 0 : Number(endpoint.startSequence);
   const after = Math.min(last, Math.max(start, await sequenceBefore(sql, workspaceKey, since)));
   return { after, last, effectiveSince: includeEarlier || since > createdAt ? since : createdAt };

@@ -1,79 +1,160 @@
-// Which events a recovery would send. Recovering, its preview and the count of what is missing all ask here.
-import { matchesType } from '@hookline/contract';
-import { loadPayloads, type EventHistory, type PurgeMarks, type Sql } from '@hookline/db';
-import { Filters } from '../workspaces/filters.ts';
-import { hasArrived } from './new-deliveries.ts';
+// Which events a recovery would send. Recovering, its preview and the list of what is missing all ask here.
+import { matchesType, type DeliveryOrigin } from '@hookline/contract';
+import { DEFAULT_ORDERING_KEY, statement, type Sql } from '@hookline/db';
+import { IS_ERASED, isCancelled } from '../incidents/coverage.ts';
+import { keepLoggedAsArrived } from '../log/arrivals.ts';
+import { RECOVERY_IS_STOPPED } from './pace.ts';
+import { IN_FLIGHT, isWanted, owedBySequence, type OwedState, type ReleasedBy, type Standing } from '../owed/states.ts';
+import { keepMatching, keepOnceOwed, readSubscriber, type Subscriber } from '../owed/subscriptions.ts';
+import { firstInLine } from '../sending/ordering.ts';
 
 export const BATCH = 1000;
-/** What a batch reads for an endpoint with a filter. */
+/** What a batch reads for filters. */
 const PAYLOAD_BYTES = 4 * 1024 * 1024;
+/** Counting stops once it has found this many events, or has read this many batches. */
+export const MOST_COUNTED = 10_000;
+export const MOST_BATCHES = 50;
 
-export interface Subscriber {
-  id: string;
-  workspaceKey: number;
-  events: string[];
-  filter: string | null;
-  startSequence: number | bigint;
+/** An event, and its row in `owed` at one endpoint. The fields from `state` on are null if it has none. */
+export interface Candidate {
+  eventId: string;
+  type: string;
+  sequence: number;
+  createdAt: Date;
+  dataBytes: number;
+  erased: boolean;
+  cancelled: boolean;
+  /** On an `ordered` endpoint: the line that it is in or would join, and whether another is ahead of it there. */
+  line: string | null;
+  behind: boolean;
+  state: OwedState | null;
+  reason: 'failed' | 'disabled' | null;
+  standing: Standing | null;
+  origin: DeliveryOrigin | null;
+  attemptCount: number | null;
+  dueAt: Date | null;
+  recoveryId: string | null;
+  releasedBy: ReleasedBy;
+  inFlight: boolean;
+  /** Its recovery has been stopped, and it has yet to be ended. */
+  stopped: boolean | null;
 }
+
+const [LINE_ORIGIN, LINE_KEY] = [
+  "coalesce(o.origin, 'recover')",
+  `coalesce(event.ordering_key, '${DEFAULT_ORDERING_KEY}')`,
+];
+
+/** `events` is a query for whole rows of that table. */
+const candidatesOf = (events: string): string => `
+  SELECT event.id AS event_id, event.type, event.sequence, event.created_at, coalesce(octet_length(event.data), 0) AS data_bytes,
+         ${IS_ERASED} AS erased, ${isCancelled('$id')} AS cancelled,
+         CASE WHEN $ordered THEN ${LINE_ORIGIN} || ' ' || ${LINE_KEY} END AS line,
+         $ordered AND coalesce(event.sequence > (SELECT place FROM ${firstInLine('$id', LINE_ORIGIN, LINE_KEY)} first), false) AS behind,
+         o.state, o.reason, o.standing, o.origin, o.attempt_count, o.due_at, o.recovery_id, o.released_by,
+         ${IN_FLIGHT} AS in_flight, ${RECOVERY_IS_STOPPED} AS stopped
+  FROM (${events}) event LEFT JOIN LATERAL (SELECT * FROM owed WHERE event_id = event.id AND endpoint_id = $id LIMIT 1) o ON true
+  ORDER BY event.sequence`;
+
+export const readCandidates = statement<Subscriber & { eventIds: string[] }, Candidate>(
+  candidatesOf('SELECT * FROM events WHERE id = ANY($eventIds) AND workspace_key = $workspaceKey'),
+);
+
+/** Which events to look at. Each kind has the sequences above a start, up to an end. */
+export interface Walk {
+  /** The start for missing and never-owed events. */
+  after: number;
+  last: number;
+  neverOwedLast: number;
+  pendingAfter: number;
+  pendingLast: number;
+  limit: number;
+}
+
+// Under the present subscription, an event with no row has arrived or does not match. So events themselves are read only
+// from before the last change, and a recovery costs what it sends.
+export const walkCandidates = statement<Subscriber & Walk, Candidate>(
+  candidatesOf(`SELECT event.* FROM (
+      (SELECT event_sequence FROM (${owedBySequence('$id', "'{missing}'", '$after', '$last', '$limit')}) missing)
+      UNION (SELECT event_sequence FROM (${owedBySequence('$id', "'{pending}'", '$pendingAfter', '$pendingLast', '$limit')}) pending)
+      UNION (SELECT sequence FROM events WHERE workspace_key = $workspaceKey AND sequence > $after
+               AND sequence <= least($neverOwedLast::bigint, $changedSequence::bigint) ORDER BY sequence LIMIT $limit)
+      ORDER BY 1 LIMIT $limit
+    ) next, LATERAL (SELECT * FROM events WHERE workspace_key = $workspaceKey AND sequence = next.event_sequence LIMIT 1) event`),
+);
 
 export interface Selection {
   /** The first of the given events, as many as one batch can look at. */
-  examined: EventHistory[];
-  /** Those that need a new delivery. */
-  missed: EventHistory[];
-  /** Those that have a pending one, and have not arrived. */
-  pending: EventHistory[];
-  /** How many would be missed, but may have arrived under a purged record. */
-  skipped: number;
+  examined: Candidate[];
+  /** Those that need a delivery, in order. */
+  unsent: Candidate[];
+  /** Those that were never owed, and may have arrived under a log entry that is purged. */
+  skipped: Candidate[];
 }
 
-function withinPayloadBytes(events: EventHistory[], isRead: (event: EventHistory) => boolean): EventHistory[] {
-  let bytes = 0;
-  return events.filter(
-    (event, index) => (bytes += isRead(event) ? event.dataBytes : 0) <= PAYLOAD_BYTES || index === 0,
-  );
+/** `types` narrows the endpoint's own, unless it is empty. */
+export function isAsked({ erased, cancelled, type }: Candidate, types: readonly string[]): boolean {
+  return !erased && !cancelled && (types.length === 0 || matchesType(types, type));
 }
 
-async function passingFilter(sql: Sql, filter: string, events: EventHistory[]): Promise<EventHistory[]> {
-  const filters = new Filters();
-  filters.add(filter);
-  const payloads = await loadPayloads(
-    sql,
-    events.map((event) => event.eventId),
-  );
-  // One may have been erased since its history was read.
-  const passing = new Set(payloads.filter(({ data }) => data && filters.read(data)(filter)).map(({ id }) => id));
-  return events.filter((event) => passing.has(event.eventId));
+/** A retry that waits for its own time, of an event that has not arrived. */
+export function isWaitingRetry({ dueAt, standing, releasedBy }: Candidate, now: Date): boolean {
+  return dueAt !== null && dueAt > now && releasedBy === null && isWanted(standing);
 }
 
-/** Whether an event of which no delivery is kept may have had one, which was delivered and then purged. */
-function mayBePurged(sequence: number, endpoint: Subscriber, marks: PurgeMarks): boolean {
-  return sequence <= (sequence > endpoint.startSequence ? marks.purgedDeliveredSequence : marks.purgedEarlierSequence);
-}
-
-/** `marks` must have been read after `events`, or under the history lock. `types` narrows the endpoint's own. */
-export async function selectEvents(
+/** Of events with no row. Only here is the log asked, since nothing else is kept of an event that was never owed. */
+async function sortOutNeverOwed(
   sql: Sql,
   endpoint: Subscriber,
-  events: EventHistory[],
-  marks: PurgeMarks,
+  events: Candidate[],
+): Promise<Omit<Selection, 'examined'>> {
+  const settled = new Set(await keepOnceOwed(sql, endpoint, events));
+  const neverOwed = events.filter((event) => !settled.has(event));
+  if (neverOwed.length === 0) return { unsent: [], skipped: [] };
+  const arrived = new Set(await keepLoggedAsArrived(sql, endpoint.id, neverOwed));
+  // Read after the log, which a purge may have shortened just now.
+  const { hiddenAfter, hiddenLast } = await readSubscriber(sql, endpoint.id);
+  const isHidden = ({ sequence }: Candidate): boolean => sequence > hiddenAfter && sequence <= hiddenLast;
+  const open = neverOwed.filter((event) => !arrived.has(event));
+  return { unsent: open.filter((event) => !isHidden(event)), skipped: open.filter(isHidden) };
+}
+
+export async function select(
+  sql: Sql,
+  endpoint: Subscriber,
+  events: Candidate[],
   types: readonly string[] = [],
 ): Promise<Selection> {
-  const { filter } = endpoint;
-  const isAsked = (event: EventHistory): boolean =>
-    event.sequence !== null &&
-    !event.erased &&
-    !event.cancelled &&
-    (types.length === 0 || matchesType(types, event.type));
-  const isOpen = (event: EventHistory): boolean =>
-    isAsked(event) && !event.delivered && event.pendingIds.length === 0 && matchesType(endpoint.events, event.type);
-  const examined = filter === null ? events : withinPayloadBytes(events, isOpen);
-  const open = examined.filter(isOpen);
-  const wanted = filter === null ? open : await passingFilter(sql, filter, open);
-  // A kept record knows of its purged siblings. With none kept, only the endpoint's marks can tell.
-  const missed = wanted.filter((event) =>
-    event.recorded ? !event.reached : !mayBePurged(event.sequence ?? 0, endpoint, marks),
+  const isOpen = (event: Candidate): boolean => event.state !== 'pending' && isAsked(event, types);
+  const surelyMatches = (event: Candidate): boolean =>
+    event.standing === 'owed' && event.sequence > endpoint.changedSequence;
+  const mayBeRead = (event: Candidate): boolean =>
+    isOpen(event) && !surelyMatches(event) && (endpoint.filter !== null || event.state === null);
+  let bytes = 0;
+  const examined = events.filter(
+    (event, index) => (bytes += mayBeRead(event) ? event.dataBytes : 0) <= PAYLOAD_BYTES || index === 0,
   );
-  const pending = examined.filter((event) => isAsked(event) && !hasArrived(event) && event.pendingIds.length > 0);
-  return { examined, missed, pending, skipped: wanted.length - missed.length };
+  const open = examined.filter(isOpen);
+  const unsure = open.filter((event) => !surelyMatches(event));
+  const matching = [...open.filter(surelyMatches), ...(await keepMatching(sql, unsure, () => endpoint))];
+  const rowless = matching.filter(({ state }) => state === null);
+  const { unsent, skipped } = await sortOutNeverOwed(sql, endpoint, rowless);
+  const wanted = new Set([...matching.filter(({ state }) => state === 'missing'), ...unsent]);
+  return { examined, unsent: open.filter((event) => wanted.has(event)), skipped };
+}
+
+/** Selects from a whole walk, a batch at a time. It takes no lock and changes nothing. */
+export async function* survey(
+  sql: Sql,
+  endpoint: Subscriber,
+  walk: Walk,
+  types?: readonly string[],
+): AsyncGenerator<Selection & { isLast: boolean }, undefined> {
+  for (let { after } = walk, isLast = false; !isLast;) {
+    const events = await walkCandidates(sql, { ...endpoint, ...walk, after, pendingAfter: after });
+    const selection = await select(sql, endpoint, events, types);
+    isLast = events.length < walk.limit && selection.examined.length === events.length;
+    yield { ...selection, isLast };
+    after = selection.examined.at(-1)?.sequence as number;
+  }
 }

@@ -1,60 +1,195 @@
+// What is purged, and when:
+//
+// - An ended delivery goes with its attempts, `delivery_retention_seconds` after its end.
+// - An event goes `event_retention_seconds` after it was published, and is then missing no longer. It stays for as long
+//   as it has a delivery, pending or in the log, or waits to be reconciled.
+//
+// A sweep passes over each workspace's events once, as they expire. Those that it has to leave go with their last
+// delivery. Once a day it starts again, for the few that were left for a reconciling which never came.
+//
+// A step serves many workspaces at once, so thousands of small ones cost a few statements, and a busy one soon has
+// whole steps to itself.
 import {
-  deleteExpiredDeliveries,
-  deleteUnusedEvents,
-  listEventIds,
-  listPurgeTargets,
-  markSiblingsReached,
-  savePurgedDelivered,
-  savePurgeMarks,
-  withHistoryLock,
-  type PurgeTarget,
+  policyInterval,
+  rowsOf,
+  statement,
+  withFreeHistoryLocks,
+  type BasePolicies,
   type Transaction,
 } from '@hookline/db';
-import { takeTurns, untilNone, type Steps } from '@hookline/runtime';
+import { timeOfId, type Steps } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 
-/** A step keeps a core of Postgres busy, so larger ones slow the publishes beside them. Smaller ones purge too slowly. */
-const BATCH = 200;
+/** A step keeps a core of Postgres busy, so larger ones slow the publishes beside them. */
+const BATCH = 500;
+const WORKSPACES_AT_ONCE = 100;
+/** A long round looks for new work this often. */
+const LIST_EVERY_MS = 5000;
 
-/** An expired event goes with its last delivery. */
-async function purgeDeliveries(tx: Transaction, target: PurgeTarget): Promise<number> {
-  const gone = await deleteExpiredDeliveries(tx, target, BATCH);
-  if (gone.length === 0) return 0;
-  const purged = await deleteUnusedEvents(
-    tx,
-    gone.map(({ eventId }) => eventId),
-    target.eventCutoff,
-  );
-  const delivered = gone.filter(({ status }) => status === 'delivered');
-  // In the order in which every transaction takes its locks: deliveries, the counter, health.
-  await markSiblingsReached(tx, delivered);
-  if (purged > 0) await savePurgeMarks(tx, target.workspaceKey, { purged });
-  await savePurgedDelivered(tx, delivered);
-  return gone.length;
+interface Target {
+  workspaceKey: number;
+  /** Deliveries that ended, and events that were made, at or before these times have expired. */
+  deliveryCutoff: Date;
+  eventCutoff: Date;
+  /** The highest expired event, and how far the sweep has got. */
+  expiredSequence: number;
+  sweptSequence: number;
+  sweepStartedAt: Date;
 }
 
-async function* purgeWorkspace({ db }: Context, target: PurgeTarget): Steps {
-  const { workspaceKey, expiredSequence } = target;
-  yield* untilNone(() => withHistoryLock(db, workspaceKey, (tx) => purgeDeliveries(tx, target)));
-  for (let swept = target.sweptSequence; swept !== expiredSequence;) {
-    yield await withHistoryLock(db, workspaceKey, async (tx) => {
-      const events = await listEventIds(tx, workspaceKey, swept, expiredSequence, BATCH);
-      const purged = await deleteUnusedEvents(
-        tx,
-        events.map(({ id }) => id),
-        target.eventCutoff,
-      );
-      swept = events[BATCH - 1]?.sequence ?? expiredSequence;
-      await savePurgeMarks(tx, workspaceKey, { purged, swept });
-      return events.length;
-    });
+// Two index probes for each workspace, however long its history is.
+const listTargets = statement<{ policies: BasePolicies; now: Date }, Target>(
+  `WITH cutoffs AS MATERIALIZED (
+     SELECT w.key AS workspace_key, CASE WHEN goes_on THEN p.swept_sequence ELSE 0 END AS swept_sequence,
+            CASE WHEN goes_on THEN p.sweep_started_at ELSE $now END AS sweep_started_at,
+            $now::timestamptz - ${policyInterval('delivery_retention_seconds')} AS delivery_cutoff,
+            $now::timestamptz - ${policyInterval('event_retention_seconds')} AS event_cutoff
+     FROM workspaces w LEFT JOIN purge_positions p ON p.workspace_key = w.key,
+       LATERAL (SELECT p.sweep_started_at > $now::timestamptz - interval '1 day' AS goes_on) sweep
+     WHERE w.id IS NOT NULL
+   )
+   SELECT c.*, coalesce(expired.sequence, 0) AS expired_sequence FROM cutoffs c
+   LEFT JOIN LATERAL (
+     SELECT sequence FROM events WHERE workspace_key = c.workspace_key AND created_at <= c.event_cutoff AND sequence IS NOT NULL
+     ORDER BY created_at DESC, sequence DESC LIMIT 1
+   ) expired ON true
+   WHERE expired.sequence > c.swept_sequence
+     OR (SELECT min(completed_at) FROM ended_deliveries WHERE workspace_key = c.workspace_key) <= c.delivery_cutoff`,
+);
+
+const TARGETS = rowsOf('targets', {
+  workspaceKey: 'int',
+  deliveryCutoff: 'timestamptz',
+  expiredSequence: 'bigint',
+  sweptSequence: 'bigint',
+});
+
+interface Purged {
+  workspaceKey: number;
+  eventId: string;
+  isTest: boolean;
+}
+
+// Only the log knows that an event which was never owed has arrived. So the endpoint keeps the range in which that is hidden now.
+const deleteDeliveries = statement<{ targets: Target[]; limit: number }, Purged>(
+  `WITH gone AS (
+     DELETE FROM ended_deliveries WHERE ctid = ANY(ARRAY(
+       SELECT d.ctid FROM ${TARGETS}, LATERAL (
+         SELECT ctid FROM ended_deliveries WHERE workspace_key = targets.workspace_key AND completed_at <= targets.delivery_cutoff
+         ORDER BY completed_at LIMIT $limit
+       ) d
+     )) RETURNING id, workspace_key, endpoint_key, event_id, origin, status, never_owed_sequence,
+                  attempt_count > (started_at IS NOT NULL)::int AS has_earlier
+   ), earlier AS (
+     DELETE FROM earlier_attempts WHERE delivery_id = ANY(ARRAY(SELECT id FROM gone WHERE has_earlier))
+   ), hidden AS (
+     UPDATE endpoint_health h SET hidden_last = greatest(hidden_last, last),
+                                  hidden_after = CASE WHEN hidden_last = 0 THEN after ELSE least(hidden_after, after) END
+     FROM (
+       SELECT (SELECT id FROM endpoints WHERE key = endpoint_key), min(never_owed_sequence) - 1 AS after, max(never_owed_sequence) AS last
+       FROM gone WHERE status = 'delivered' AND never_owed_sequence IS NOT NULL GROUP BY endpoint_key ORDER BY 1
+     ) purged WHERE h.endpoint_id = purged.id
+   )
+   SELECT workspace_key, event_id, origin = 'test' AS is_test FROM gone`,
+);
+
+const listExpired = statement<
+  { targets: Target[]; limit: number },
+  { workspaceKey: number; eventId: string; sequence: number }
+>(
+  `SELECT workspace_key, id AS event_id, sequence FROM ${TARGETS}, LATERAL (
+     SELECT id, sequence FROM events WHERE workspace_key = targets.workspace_key
+       AND sequence > targets.swept_sequence AND sequence <= targets.expired_sequence ORDER BY sequence LIMIT $limit
+   ) expired`,
+);
+
+// Gives the highest sequence that went in each workspace.
+const deleteUnusedEvents = statement<
+  { old: { id: string; packed: string; cutoff: Date }[] },
+  { workspaceKey: number; sequence: number | null }
+>(
+  `WITH gone AS (
+     DELETE FROM events WHERE ctid = ANY(ARRAY(
+       SELECT (SELECT ctid FROM events WHERE id = old.id AND (sequence IS NULL OR created_at <= old.cutoff))
+       FROM ${rowsOf('old', { id: 'text', packed: 'uuid', cutoff: 'timestamptz' })}
+       WHERE NOT EXISTS (SELECT FROM ended_deliveries WHERE event_id = old.packed OFFSET 0)
+         AND NOT EXISTS (SELECT FROM owed WHERE event_id = old.id AND (state = 'pending' OR reconcile_at IS NOT NULL) OFFSET 0)
+     )) RETURNING id, workspace_key, sequence
+   ), forgotten AS (
+     DELETE FROM owed WHERE event_id = ANY(ARRAY(SELECT id FROM gone))
+   ), uncancelled AS (
+     DELETE FROM cancelled_events WHERE event_id = ANY(ARRAY(SELECT id FROM gone))
+   )
+   SELECT workspace_key, max(sequence) AS sequence FROM gone GROUP BY 1`,
+);
+
+const savePositions = statement<{ positions: (Target & { purgedSequence: number })[] }>(
+  `INSERT INTO purge_positions AS stored (workspace_key, purged_sequence, swept_sequence, sweep_started_at)
+   SELECT * FROM ${rowsOf('positions', { workspaceKey: 'int', purgedSequence: 'bigint', sweptSequence: 'bigint', sweepStartedAt: 'timestamptz' })}
+   ON CONFLICT (workspace_key) DO UPDATE SET swept_sequence = excluded.swept_sequence, sweep_started_at = excluded.sweep_started_at,
+                                             purged_sequence = greatest(stored.purged_sequence, excluded.purged_sequence)`,
+);
+
+/** Gives how many rows it dealt with, and the targets that have more. */
+async function purgeSome(tx: Transaction, targets: Target[]): Promise<{ count: number; unfinished: Target[] }> {
+  const limit = Math.ceil(BATCH / Math.max(targets.length, 1));
+  const states = new Map(
+    targets.map((target) => [target.workspaceKey, { ...target, purgedSequence: 0, deliveries: 0 }]),
+  );
+  const stateOf = ({
+    workspaceKey,
+  }: {
+    workspaceKey: number;
+  }): Target & { purgedSequence: number; deliveries: number } => states.get(workspaceKey) as ReturnType<typeof stateOf>;
+  const old = new Map<string, Date>();
+
+  const purged = await deleteDeliveries(tx, { targets, limit });
+  for (const delivery of purged) {
+    const state = stateOf(delivery);
+    state.deliveries++;
+    if (delivery.isTest || timeOfId(delivery.eventId) <= state.eventCutoff)
+      old.set(delivery.eventId, state.eventCutoff);
   }
+  // Deliveries come first, or the sweep would find most events still in use.
+  const sweeping = targets.filter(
+    (target) => stateOf(target).deliveries < limit && target.sweptSequence < target.expiredSequence,
+  );
+  const expired = sweeping.length > 0 ? await listExpired(tx, { targets: sweeping, limit }) : [];
+  for (const target of sweeping) {
+    const own = expired.filter(({ workspaceKey }) => workspaceKey === target.workspaceKey);
+    stateOf(target).sweptSequence = own[limit - 1]?.sequence ?? target.expiredSequence;
+    for (const { eventId } of own) old.set(eventId, target.eventCutoff);
+  }
+  const gone =
+    old.size > 0
+      ? await deleteUnusedEvents(tx, { old: Array.from(old, ([id, cutoff]) => ({ id, packed: id, cutoff })) })
+      : [];
+  for (const row of gone) stateOf(row).purgedSequence = row.sequence ?? 0;
+  const positions = [...states.values()];
+  if (gone.length + sweeping.length > 0) await savePositions(tx, { positions });
+  const unfinished = positions.filter((each) => each.deliveries === limit || each.sweptSequence < each.expiredSequence);
+  return { count: purged.length + expired.length, unfinished };
 }
 
-/** Removes the deliveries and events whose retention is over. */
-export function purge(context: Context): Steps {
-  return takeTurns(
-    () => listPurgeTargets(context.db, context.policies, context.clock.now()),
-    (target) => purgeWorkspace(context, target),
-  );
+/** Removes the deliveries and events whose retention is over. A workspace whose history is locked waits for the next list. */
+export async function* purge({ db, clock, policies }: Context): Steps {
+  let waiting: Target[] = [];
+  let relistAt = 0;
+  do {
+    if (performance.now() >= relistAt) {
+      const start = performance.now();
+      const listed = new Map(
+        (await listTargets(db, { policies, now: clock.now() })).map((each) => [each.workspaceKey, each]),
+      );
+      // Those that are waiting keep their turn.
+      const keys = new Set([...waiting.map(({ workspaceKey }) => workspaceKey), ...listed.keys()]);
+      waiting = [...keys].flatMap((key) => listed.get(key) ?? []);
+      relistAt = performance.now() + Math.max(LIST_EVERY_MS, 10 * (performance.now() - start));
+    }
+    const next = waiting.splice(0, WORKSPACES_AT_ONCE);
+    if (next.length === 0) return;
+    const { count, unfinished } = await withFreeHistoryLocks(db, next, purgeSome);
+    waiting.push(...unfinished);
+    yield count;
+  } while (waiting.length > 0);
 }

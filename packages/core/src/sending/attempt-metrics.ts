@@ -58,7 +58,7 @@ export class AttemptMetrics {
     const { endpointId } = delivery;
     this.#attempts.inc({ outcome: error?.code ?? 'delivered' });
     this.#duration.observe(attempt.durationMs / 1000);
-    this.#lag.observe((startedAt.getTime() - (delivery.nextAttemptAt ?? startedAt).getTime()) / 1000);
+    this.#lag.observe((startedAt.getTime() - (delivery.dueAt ?? startedAt).getTime()) / 1000);
     const counts = this.#counts.get(endpointId) ?? { endpointId, delivered: 0, failed: 0 };
     counts[error ? 'failed' : 'delivered']++;
     this.#counts.set(endpointId, counts);

@@ -1,11 +1,13 @@
 import type { Policy } from '@hookline/contract';
-import { isTest, type DueDelivery, type StoredHeaders } from '@hookline/db';
 import { OAuth2Sender, type Post, type Sender, type SendResult } from '@hookline/egress';
 import { maskEchoes, tracesOf, type Release } from '@hookline/runtime';
 import { RenderError } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
 import type { Formats } from '../formats/format-cache.ts';
+import type { StoredHeaders } from '../log/deliveries.ts';
+import { isTest } from '../owed/states.ts';
 import type { Snapshot, SnapshotEndpoint } from '../workspaces/snapshots.ts';
+import type { DueDelivery } from './claims.ts';
 import { CostlyRequests } from './costly-requests.ts';
 import { RequestWriter, type WrittenRequest } from './request-writer.ts';
 import type { Outcome } from './retry-schedule.ts';

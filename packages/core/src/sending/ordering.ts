@@ -1,77 +1,99 @@
-import { createHash } from 'node:crypto';
-import {
-  CLAIM_SECONDS,
-  DEFAULT_ORDERING_KEY,
-  claimDeliveries,
-  listNextInOrder,
-  moveNextBehindLive,
-  RECOVERED_KEY_PREFIX,
-  renewClaims,
-  type DueDelivery,
-  type OrderRef,
-} from '@hookline/db';
+// On an `ordered` endpoint, the published deliveries of one ordering key form a line, and the recovered ones another.
+// Only the first of a line may go. The others are held, and the end of each attempt wakes whichever is first then.
+//
+// A row's `place` in its line is its event's sequence. A recovery can put an older event into a line whose first is in
+// flight, so the claim on a recovered delivery moves it to place 0 until its attempt ends. Places are unique, so two
+// workers cannot both do that.
+import { DEFAULT_ORDERING_KEY, rowsOf, statement, type Transaction } from '@hookline/db';
+import type { Scheduled } from '@hookline/queue';
 import { Batcher } from '@hookline/runtime';
+import type { Batch } from '../batches.ts';
 import type { Context } from '../context.ts';
+import { IN_FLIGHT, JOB_COLUMNS } from '../owed/states.ts';
 
-const RENEW_MS = (CLAIM_SECONDS * 1000) / 3;
-const GROUP_SIZE = 250;
+const BATCH = 1000;
 
-/** The key under which a delivery keeps its turn on an `ordered` endpoint. Only two origins keep one. */
-export function orderingKeyOf(origin: DueDelivery['origin'], eventKey: string | null): string | undefined {
-  const key = eventKey ?? DEFAULT_ORDERING_KEY;
-  if (origin === 'publish') return key;
-  // A digest, since a recovery stores the keys that are under way, and an erasure must leave none in clear.
-  return origin === 'recover' ? RECOVERED_KEY_PREFIX + createHash('sha256').update(key).digest('hex') : undefined;
+export interface Line {
+  endpointId: string;
+  origin: string;
+  orderingKey: string;
 }
 
+/** A query for the first row of a line. The arguments are SQL. */
+export function firstInLine(endpointId: string, origin: string, orderingKey: string): string {
+  return `(SELECT * FROM owed WHERE endpoint_id = ${endpointId} AND origin = ${origin} AND ordering_key = ${orderingKey}
+           ORDER BY place LIMIT 1)`;
+}
+
+const KEEPS_ORDER = "o.origin IN ('publish', 'recover')";
+
 /**
- * On an `ordered` endpoint, the deliveries of one ordering key go one at a time, by sequence. Postgres decides whose
- * turn it is: a delivery is held while an earlier one of its key is pending, and is woken when that one ends. Postgres
- * also decides that one worker alone sends it, since Redis may have lost the job's lock.
+ * SQL, of the row `o` and its endpoint `e`: it is not its turn. While the backlog of an endpoint that has just become
+ * `ordered` is put into lines, nobody can tell whose turn it is, so all of it waits.
  */
-export class Ordering {
-  readonly #claiming: Batcher<DueDelivery, boolean>;
-  readonly #waking: Batcher<OrderRef, void>;
-  readonly #claimed = new Set<string>();
-  readonly #renewal: NodeJS.Timeout;
+export const WAITS_FOR_ORDER = `(e.ordered AND ${KEEPS_ORDER} AND (e.order_backlog_after IS NOT NULL
+  OR o.place > (SELECT place FROM ${firstInLine('o.endpoint_id', 'o.origin', 'o.ordering_key')} first)))`;
 
-  constructor({ db, queue, clock }: Context) {
-    this.#claiming = new Batcher({
-      maxWeight: GROUP_SIZE,
-      async run(deliveries) {
-        const claimed = await claimDeliveries(db, deliveries);
-        return deliveries.map(({ id }) => claimed.has(id));
-      },
-    });
-    this.#waking = new Batcher({
-      maxWeight: GROUP_SIZE,
-      async run(orders) {
-        const recovered = orders.filter(({ orderingKey }) => orderingKey.startsWith(RECOVERED_KEY_PREFIX));
-        if (recovered.length > 0) await moveNextBehindLive(db, recovered, clock.now());
-        // It takes the place of the one that ended, and a refill might have to read a long way to find it.
-        await queue.offer(await listNextInOrder(db, orders), clock.now(), { evenIfFull: true });
-        return [];
-      },
-    });
-    // One missed renewal does no harm, and recording the attempt reports a longer outage.
-    this.#renewal = setInterval(() => {
-      if (this.#claimed.size > 0) renewClaims(db, [...this.#claimed]).catch(() => {});
-    }, RENEW_MS);
-  }
+/** SQL: the place of the row `o` once it is claimed. */
+export const CLAIMED_PLACE = `CASE WHEN o.origin = 'recover' AND (SELECT ordered FROM endpoints WHERE id = o.endpoint_id)
+  THEN least(o.place, 0) ELSE o.place END`;
 
-  /** Gives nothing if another worker has claimed the delivery. */
-  async withClaim<Result>(delivery: DueDelivery, send: () => Promise<Result>): Promise<Result | undefined> {
-    if (!(await this.#claiming.add(delivery))) return undefined;
-    this.#claimed.add(delivery.id);
-    return send().finally(() => this.#claimed.delete(delivery.id));
-  }
+// A recovered delivery whose turn has come is due from now, so that the live ones which wait already go first.
+const bringUpNext = statement<{ lines: Line[]; now: Date }, Scheduled>(
+  `WITH first AS MATERIALIZED (
+     SELECT o.* FROM ${rowsOf('lines', { endpointId: 'text', origin: 'delivery_origin', orderingKey: 'text' })},
+     LATERAL ${firstInLine('lines.endpoint_id', 'lines.origin', 'lines.ordering_key')} o
+   ), moved AS (
+     UPDATE owed SET due_at = $now WHERE id = ANY(ARRAY(
+       SELECT id FROM owed WHERE id = ANY(ARRAY(SELECT id FROM first WHERE released_by = 'recovery'))
+         AND released_by = 'recovery' FOR NO KEY UPDATE SKIP LOCKED
+     )) RETURNING *
+   )
+   SELECT ${JOB_COLUMNS}, false AS held
+   FROM (SELECT * FROM moved UNION ALL SELECT * FROM first WHERE id <> ALL(ARRAY(SELECT id FROM moved))) o`,
+  'prepared',
+);
 
-  /** To be run before the job of the one that ended is done, so that a fault here repeats it and none is left held. */
-  wakeNext(order: OrderRef): Promise<void> {
-    return this.#waking.add(order);
-  }
+/** Gives a job to the first of each line that it is told of, in groups. */
+export function lineWaker({ db, queue, clock }: Context): Batcher<Line, void> {
+  return new Batcher({
+    maxWeight: 250,
+    async run(lines) {
+      const now = clock.now();
+      // It takes the place of the one that ended, and a refill might have to read a long way to find it.
+      await queue.offer(await bringUpNext(db, { lines, now }), now, { evenIfFull: true });
+      return [];
+    },
+  });
+}
 
-  close(): void {
-    clearInterval(this.#renewal);
-  }
+const lockProgress = statement<{ endpointId: string }, { after: string }>(
+  'SELECT order_backlog_after AS after FROM endpoints WHERE id = $endpointId AND order_backlog_after IS NOT NULL FOR NO KEY UPDATE',
+);
+
+// Several of one key may be in flight already. They all get places ahead of those that wait.
+const givePlaces = statement<{ endpointId: string; after: string }, { id: string }>(
+  `WITH batch AS MATERIALIZED (
+     SELECT id FROM owed WHERE endpoint_id = $endpointId AND origin IS NOT NULL AND id > $after::uuid
+     ORDER BY id LIMIT ${BATCH} FOR NO KEY UPDATE
+   ), placed AS (
+     UPDATE owed o SET place = CASE WHEN ${IN_FLIGHT} THEN -event_sequence ELSE event_sequence END,
+       ordering_key = coalesce((SELECT ordering_key FROM events WHERE id = o.event_id), '${DEFAULT_ORDERING_KEY}')
+     WHERE id = ANY(ARRAY(SELECT id FROM batch)) AND ${KEEPS_ORDER} IS TRUE
+   )
+   SELECT id FROM batch ORDER BY id`,
+);
+
+const saveProgress = statement<{ endpointId: string; after: string | null }>(
+  'UPDATE endpoints SET order_backlog_after = $after WHERE id = $endpointId',
+);
+
+/** Puts the next batch of a backlog into lines, after its endpoint has become `ordered`. Gives nothing once all are. */
+export async function putInOrder(tx: Transaction, endpointId: string): Promise<Batch | undefined> {
+  const [progress] = await lockProgress(tx, { endpointId });
+  if (!progress) return undefined;
+  const placed = await givePlaces(tx, { endpointId, ...progress });
+  const after = placed[BATCH - 1]?.id ?? null;
+  await saveProgress(tx, { endpointId, after });
+  return after === null ? undefined : { count: placed.length };
 }

@@ -1,34 +1,40 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  isTest,
-  isUnavailable,
-  lockAndReadUrls,
-  logLateAttempt,
-  recordAttempts,
-  type AttemptRecord,
-  type RecordedAttempt,
-  type Sql,
-} from '@hookline/db';
+import { isUnavailable, type Sql, type Transaction } from '@hookline/db';
 import { Batcher, throttledWarning } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { disableEndpoint } from '../endpoints/disable-endpoint.ts';
 import { healthChanges } from '../endpoints/endpoint-health.ts';
+import { endStopped, staysOwed } from '../owed/end-stopped.ts';
+import { isStop } from '../owed/holds.ts';
+import {
+  lockDeliveries,
+  saveOutcomes,
+  type AttemptOutcome,
+  type LockedDelivery,
+  type Moved,
+} from '../owed/outcomes.ts';
+import { reconcileTime } from '../owed/reconcile-time.ts';
+import { isTest } from '../owed/states.ts';
+import { recordLateArrival } from './late-arrival.ts';
 import type { FinishedAttempt } from './make-attempt.ts';
 import { outlastOutage } from './outlast-outage.ts';
 import { afterAttempt, type Transition } from './retry-schedule.ts';
 
+interface Planned {
+  next: Transition;
+  outcome: AttemptOutcome;
+}
+
 interface Written {
-  record: AttemptRecord;
+  outcome: AttemptOutcome;
   /** Missing if the row had moved on. */
-  state: (Transition & Pick<RecordedAttempt, 'orderingKey'>) | undefined;
+  state: (Transition & Moved) | undefined;
 }
 
 const REFUSED_WAIT_MS = 2000;
 
-function failureReport(attempt: FinishedAttempt, next: Transition): string | null {
+function failureReport(attempt: FinishedAttempt, reconcileAt: Date | null): string {
   const { delivery } = attempt;
-  // Disabling raises one event for the endpoint, and none for its deliveries.
-  if (next.status !== 'failed' || next.gone || isTest(delivery)) return null;
   return JSON.stringify({
     workspace_id: attempt.workspaceId,
     endpoint_id: delivery.endpointId,
@@ -39,61 +45,47 @@ function failureReport(attempt: FinishedAttempt, next: Transition): string | nul
     attempt_count: delivery.attemptCount + 1,
     last_error: attempt.error,
     failed_at: attempt.endedAt,
-    reconcile_at: next.reconcileAt,
+    reconcile_at: reconcileAt,
   });
 }
 
-function toRecord(attempt: FinishedAttempt, next: Transition): AttemptRecord {
-  return {
-    id: attempt.delivery.id,
-    number: attempt.delivery.attemptCount + 1,
+/** `row` is the delivery as it is now. It matters to a failure only. */
+function plan(attempt: FinishedAttempt, row: LockedDelivery | undefined): Planned {
+  const { delivery, policy, endedAt, status, retryAfter, error } = attempt;
+  const urlHasChanged = row && row.url !== attempt.url;
+  let next = afterAttempt(delivery, { status, retryAfter, error, urlHasChanged }, policy, endedAt, Math.random());
+  // It is to end as cancelled or erased, and not as a failure that raises an alert.
+  if (error && (row?.hold === 'cancelled' || row?.hold === 'erased'))
+    next = { ...next, status: 'pending', nextAttemptAt: endedAt, completedAt: null };
+  const missing = next.status === 'failed' && row !== undefined && staysOwed(row);
+  const reconcileAt = missing ? reconcileTime(delivery, policy, endedAt) : null;
+  // Disabling raises one event for the endpoint, and none for its deliveries.
+  const isReported = next.status === 'failed' && !next.gone && !isTest(delivery);
+  const outcome = {
+    id: delivery.id,
+    eventId: delivery.eventId,
+    number: delivery.attemptCount + 1,
     workspaceId: attempt.workspaceId,
-    host: attempt.host,
     url: attempt.loggedUrl,
     headers: attempt.headers ? JSON.stringify(attempt.headers) : null,
     startedAt: attempt.startedAt,
     durationMs: attempt.durationMs,
-    responseStatus: attempt.status,
+    responseStatus: status,
     responseBody: attempt.body,
-    errorCode: attempt.error?.code ?? null,
-    errorMessage: attempt.error?.message ?? null,
+    errorCode: error?.code ?? null,
+    errorMessage: error?.message ?? null,
     status: next.status,
     nextAttemptAt: next.nextAttemptAt,
     completedAt: next.completedAt,
-    reconcileAt: next.reconcileAt,
-    report: failureReport(attempt, next),
+    missing,
+    reconcileAt,
+    report: isReported ? failureReport(attempt, reconcileAt) : null,
   };
-}
-
-/** `urls` are those that the endpoints have now. They matter to failures only. */
-async function writeGroup(sql: Sql, attempts: FinishedAttempt[], urls: Map<string, string>): Promise<Written[]> {
-  const planned = attempts.map((attempt) => {
-    const { delivery, policy, endedAt, url, status, retryAfter, error } = attempt;
-    const urlHasChanged = (urls.get(delivery.endpointId) ?? url) !== url;
-    const next = afterAttempt(delivery, { status, retryAfter, error, urlHasChanged }, policy, endedAt, Math.random());
-    return { next, record: toRecord(attempt, next) };
-  });
-  const health = healthChanges(
-    attempts
-      .filter(({ delivery }) => !isTest(delivery))
-      .map(({ delivery, url, endedAt, error }) => ({ endpointId: delivery.endpointId, url, endedAt, error })),
-  );
-  const changed = await recordAttempts(
-    sql,
-    planned.map(({ record }) => record),
-    health,
-  );
-  const byId = new Map(changed.map((row) => [row.id, row]));
-  return planned.map(({ next, record }) => {
-    const row = byId.get(record.id);
-    return { record, state: row && { orderingKey: row.orderingKey, ...next } };
-  });
+  return { next, outcome };
 }
 
 /** Records attempts in groups. The request has been sent, so whatever goes wrong here, only the record is tried again. */
 export class Recorder {
-  readonly #context: Context;
-  readonly #giveUp: AbortSignal;
   readonly #warn: (error: unknown) => void;
   readonly #batcher = new Batcher<FinishedAttempt, Written>({
     run: (attempts) => this.#persist(() => this.#write(attempts)),
@@ -101,16 +93,19 @@ export class Recorder {
     mayBeOneItem: (error) => !isUnavailable(error),
   });
 
-  constructor(context: Context, giveUp: AbortSignal) {
-    this.#context = context;
-    this.#giveUp = giveUp;
+  constructor(
+    private readonly context: Context,
+    private readonly worker: string,
+    private readonly giveUp: AbortSignal,
+  ) {
     this.#warn = throttledWarning(context.logger, 'Postgres does not answer; attempts wait to be recorded');
   }
 
   /** Gives the delivery's new state; or nothing if the row had moved on, and must be read again. */
   async record(attempt: FinishedAttempt): Promise<Written['state']> {
-    const { record, state } = await this.#batcher.add(attempt).catch(() => this.#recordWithoutText(attempt));
-    if (!state) await this.#persist(() => logLateAttempt(this.#context.db, record));
+    const { outcome, state } = await this.#batcher.add(attempt).catch(() => this.#recordWithoutText(attempt));
+    if (!state && !attempt.error)
+      await this.#persist(() => recordLateArrival(this.#shareOf(attempt), attempt.delivery, outcome));
     if (state?.gone) await this.#persist(() => this.#disable(attempt));
     return state;
   }
@@ -122,7 +117,7 @@ export class Recorder {
       try {
         return await this.#batcher.add({ ...attempt, body: null, headers: undefined, error });
       } catch (refusal) {
-        if (this.#giveUp.aborted) throw refusal;
+        if (this.giveUp.aborted) throw refusal;
         this.#warn(refusal);
         await sleep(REFUSED_WAIT_MS);
       }
@@ -130,20 +125,53 @@ export class Recorder {
   }
 
   #persist<Result>(work: () => Promise<Result>): Promise<Result> {
-    return outlastOutage(work, this.#warn, this.#giveUp);
+    return outlastOutage(work, this.#warn, this.giveUp);
   }
 
-  /** This waits for the workspace's lock, so it may use only that workspace's share of the connections. */
-  #disable({ delivery, workspaceId, url }: FinishedAttempt): Promise<boolean> {
-    const ref = { id: delivery.endpointId, workspaceKey: delivery.workspaceKey };
-    const db = this.#context.db.onBehalfOf(workspaceId);
-    return disableEndpoint({ ...this.#context, db }, ref, 'gone', (endpoint) => endpoint.url === url);
+  /** What waits for a workspace's lock may use only that workspace's share of the connections. */
+  #shareOf({ workspaceId }: FinishedAttempt): Context {
+    return { ...this.context, db: this.context.db.onBehalfOf(workspaceId) };
   }
 
+  #disable(attempt: FinishedAttempt): Promise<boolean> {
+    const ref = { id: attempt.delivery.endpointId, workspaceKey: attempt.delivery.workspaceKey };
+    return disableEndpoint(this.#shareOf(attempt), ref, 'gone', (endpoint) => endpoint.url === attempt.url);
+  }
+
+  /** Successes alone take one statement. */
   #write(attempts: FinishedAttempt[]): Promise<Written[]> {
-    const { db } = this.#context;
-    if (attempts.every(({ error }) => error === null)) return writeGroup(db, attempts, new Map());
-    const deliveries = attempts.map(({ delivery }) => delivery);
-    return db.transaction(async (tx) => writeGroup(tx, attempts, await lockAndReadUrls(tx, deliveries)));
+    const { db } = this.context;
+    if (attempts.every(({ error }) => error === null)) return this.#save(db, attempts, []);
+    return db.transaction((tx) => this.#writeWithFailures(tx, attempts));
+  }
+
+  async #writeWithFailures(tx: Transaction, attempts: FinishedAttempt[]): Promise<Written[]> {
+    const ids = attempts.map(({ delivery }) => delivery.id);
+    const rows = await lockDeliveries(tx, ids, this.context.clock.now());
+    const written = await this.#save(tx, attempts, rows);
+    // What was stopped in flight ends now. Its wake tells the queue.
+    const stopped = rows.filter(({ hold }) => isStop(hold)).map(({ id }) => id);
+    const ended = new Set((await endStopped(this.context, tx, stopped)).ended);
+    for (const { state } of written)
+      if (state && ended.has(state.id)) Object.assign(state, { status: 'failed', nextAttemptAt: null });
+    return written;
+  }
+
+  async #save(sql: Sql, attempts: FinishedAttempt[], rows: LockedDelivery[]): Promise<Written[]> {
+    const rowOf = new Map(rows.map((row) => [row.id, row]));
+    const planned = attempts.map((attempt) => plan(attempt, rowOf.get(attempt.delivery.id)));
+    const health = healthChanges(
+      attempts
+        .filter(({ delivery }) => !isTest(delivery))
+        .map(({ delivery, url, endedAt, error }) => ({ endpointId: delivery.endpointId, url, endedAt, error })),
+    );
+    const outcomes = planned.map(({ outcome }) => outcome);
+    const moved = new Map(
+      (await saveOutcomes(sql, outcomes, { health, worker: this.worker })).map((row) => [row.id, row]),
+    );
+    return planned.map(({ next, outcome }) => {
+      const row = moved.get(outcome.id);
+      return { outcome, state: row && Object.assign(row, next) };
+    });
   }
 }

@@ -1,22 +1,18 @@
 import { randomInt } from 'node:crypto';
-import {
-  BEFORE_EVERY_ID,
-  finishShardChange,
-  listEndpointsWithBacklog,
-  listPending,
-  readRequeueState,
-  saveRequeueState,
-  type PendingPosition,
-} from '@hookline/db';
+import { finishShardChange, readRequeueState, saveRequeueState, statement } from '@hookline/db';
 import type { Scheduled, ShardState } from '@hookline/queue';
-import { addSeconds, type Steps } from '@hookline/runtime';
+import { addSeconds, idFloor, type Steps } from '@hookline/runtime';
 import type { Context } from '../context.ts';
+import { IS_HELD } from '../owed/holds.ts';
+import { JOB_COLUMNS } from '../owed/states.ts';
+import { offerBacklogs } from '../owed/wakes.ts';
 import { refillWaitingLists } from './refill.ts';
 
 const BATCH = 1000;
 /** Workers refill too, so the janitor need not go on for as long as a backlog drains. */
 const REFILLS_PER_ROUND = 20;
-const START: PendingPosition = { nextAttemptAt: new Date(0), id: '' };
+const START: Position = { nextAttemptAt: new Date(0), id: idFloor('dlv', 0) };
+const EVERYWHERE = { workspaceKey: null, endpointId: null };
 /** A delivery this young is most likely on its way to Redis, or through a worker. */
 const ON_ITS_WAY_SECONDS = 2;
 /** A row can commit this long after the time that it carries. */
@@ -26,6 +22,12 @@ const COMMIT_LAG_SECONDS = 6;
 const SHARD_CHANGE_SECONDS = 15;
 
 type EndpointTest = (endpointId: string) => boolean;
+type Position = Pick<Scheduled, 'nextAttemptAt' | 'id'>;
+
+const listDue = statement<Position & { until: Date; now: Date }, Scheduled>(
+  `SELECT ${JOB_COLUMNS}, ${IS_HELD} AS held FROM owed o
+   WHERE (due_at, id) > ($nextAttemptAt, $id::uuid) AND due_at <= $until ORDER BY due_at, id LIMIT ${BATCH}`,
+);
 
 function offerSome({ queue, clock }: Context, pending: Scheduled[], wanted: EndpointTest): Promise<number> {
   return queue.offer(
@@ -34,20 +36,11 @@ function offerSome({ queue, clock }: Context, pending: Scheduled[], wanted: Endp
   );
 }
 
-async function* offerDue(context: Context, from: PendingPosition, until: Date, wanted: EndpointTest): Steps {
-  for (let after: PendingPosition | undefined = from; after;) {
-    const pending = await listPending(context.db, after, until, BATCH);
+async function* offerDue(context: Context, from: Position, until: Date, wanted: EndpointTest): Steps {
+  for (let after: Position | undefined = from; after;) {
+    const pending: Scheduled[] = await listDue(context.db, { ...after, until, now: context.clock.now() });
     yield await offerSome(context, pending, wanted);
     after = pending[BATCH - 1];
-  }
-}
-
-export async function* offerBacklogs({ db, queue }: Context, wanted: EndpointTest): Steps {
-  for (let after: string | undefined = BEFORE_EVERY_ID; after !== undefined;) {
-    const endpointIds = await listEndpointsWithBacklog(db, after, BATCH);
-    await queue.offerBacklogs(endpointIds.filter(wanted));
-    yield endpointIds.length;
-    after = endpointIds[BATCH - 1];
   }
 }
 
@@ -96,12 +89,12 @@ export function createRequeue(): (context: Context) => Steps {
         shards.get(queue.shardOf(id)) === wanted;
     if (found.has('lost')) {
       if (state.epoch > 0 && !changedAt) logger.warn('Redis may have lost jobs; rebuilding them from Postgres');
-      yield* offerBacklogs(context, isIn('lost'));
+      yield* offerBacklogs(context, EVERYWHERE, isIn('lost'));
     }
     if (found.has('kept')) {
       const since = addSeconds(state.sweptUntil < sweptUntil ? state.sweptUntil : sweptUntil, -COMMIT_LAG_SECONDS);
-      yield* offerDue(context, { nextAttemptAt: since, id: '' }, sweptUntil, isIn('kept'));
-      const older = await listPending(db, rolling, since, BATCH);
+      yield* offerDue(context, { ...START, nextAttemptAt: since }, sweptUntil, isIn('kept'));
+      const older = await listDue(db, { ...rolling, until: since, now: clock.now() });
       const added = await offerSome(context, older, isIn('kept'));
       rolling = older[BATCH - 1] ?? START;
       yield added;
@@ -111,7 +104,7 @@ export function createRequeue(): (context: Context) => Steps {
     for (let round = 0; round < REFILLS_PER_ROUND && (await refillWaitingLists(context)) > 0; round++) yield 0;
     if (oldShardsGone && !found.has('away')) {
       // A process that was late to follow has put jobs in the old shards, so every backlog is read once more.
-      yield* offerBacklogs(context, () => true);
+      yield* offerBacklogs(context, EVERYWHERE);
       await finishShardChange(db, changedAt);
     }
   };

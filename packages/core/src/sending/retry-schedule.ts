@@ -1,7 +1,6 @@
 import type { DeliveryError, DeliveryStatus, Policy } from '@hookline/contract';
-import { isTest, type PendingRef } from '@hookline/db';
 import { addSeconds } from '@hookline/runtime';
-import { reconcileTime } from '../recovery/reconcile-schedule.ts';
+import { isTest, type PendingState } from '../owed/states.ts';
 
 const MAX_RETRY_AFTER_SECONDS = 3600;
 const JITTER = 0.1;
@@ -18,7 +17,6 @@ export interface Transition {
   status: DeliveryStatus;
   nextAttemptAt: Date | null;
   completedAt: Date | null;
-  reconcileAt: Date | null;
   /** The endpoint says that it is gone, and is to be disabled. */
   gone: boolean;
 }
@@ -34,13 +32,13 @@ function retryAfterSeconds(header: string | undefined, now: Date): number {
 
 /** The state that an attempt leaves its delivery in. `attemptCount` is from before this attempt; `random` lies in [0, 1). */
 export function afterAttempt(
-  delivery: Omit<PendingRef, 'id'> & { attemptCount: number },
+  delivery: Pick<PendingState, 'eventSequence' | 'attemptCount'>,
   outcome: Outcome,
   policy: Policy,
   endedAt: Date,
   random: number,
 ): Transition {
-  const ended = { nextAttemptAt: null, completedAt: endedAt, reconcileAt: null, gone: false };
+  const ended = { nextAttemptAt: null, completedAt: endedAt, gone: false };
   if (outcome.error === null) return { status: 'delivered', ...ended };
   if (isTest(delivery)) return { status: 'failed', ...ended };
 
@@ -50,8 +48,7 @@ export function afterAttempt(
   // The same event and template would fail in the same way again.
   const isFinal = gone || outcome.error.code === 'template';
   const scheduled = isFinal ? undefined : (policy.retry_schedule[delivery.attemptCount] ?? pastSchedule);
-  if (scheduled === undefined)
-    return { status: 'failed', ...ended, reconcileAt: reconcileTime(delivery, policy, endedAt), gone };
+  if (scheduled === undefined) return { status: 'failed', ...ended, gone };
 
   const asked = outcome.status === 429 || outcome.status === 503 ? retryAfterSeconds(outcome.retryAfter, endedAt) : 0;
   const wait = Math.max(scheduled, asked) * (1 + JITTER * random);

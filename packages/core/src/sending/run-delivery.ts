@@ -1,73 +1,77 @@
-import { endpointState, takesDeliveries, type DueDelivery } from '@hookline/db';
+import type { Database } from '@hookline/db';
 import type { Sender } from '@hookline/egress';
 import { dueOf, type JobRun, type NextStep } from '@hookline/queue';
+import type { Batcher } from '@hookline/runtime';
 import type { Context } from '../context.ts';
-import { failDeliveries } from '../endpoints/fail-pending.ts';
-import { Releaser } from '../recovery/release.ts';
-import type { SnapshotEndpoint } from '../workspaces/snapshots.ts';
+import { endStopped } from '../owed/end-stopped.ts';
+import { isStop } from '../owed/holds.ts';
+import type { Moved } from '../owed/outcomes.ts';
+import { PACE_LEAD_MS, Paces } from '../recovery/pace.ts';
+import { RecoverySteps } from '../recovery/recover.ts';
 import { AttemptMetrics } from './attempt-metrics.ts';
-import { Loader, type Loaded } from './load-delivery.ts';
+import { Claims, type DueDelivery, type Loaded } from './claims.ts';
 import { AttemptMaker, type FinishedAttempt, type Sendable } from './make-attempt.ts';
-import { Ordering, orderingKeyOf } from './ordering.ts';
+import { lineWaker, type Line } from './ordering.ts';
 import { Recorder } from './record-attempt.ts';
 
 /** A row that was read longer ago than this is read again before it is sent. */
 const FRESH_MS = 250;
-const OWN_FAULT_WAIT_SECONDS = 3;
-const CLAIMED_WAIT_SECONDS = 1;
-const NO_ROOM_WAIT_SECONDS = 1;
+const LOCKED_WAIT_MS = 100;
+const CLAIMED_WAIT_MS = 1000;
+const OWN_FAULT_WAIT_MS = 3000;
+const NO_ROOM_WAIT_MS = 1000;
 /** How long a shutdown waits for a Postgres that is down, to record what was sent. */
 const RECORD_GRACE_MS = 15_000;
 const DONE: NextStep = { kind: 'done' };
 
-const orderOf = (delivery: DueDelivery, endpoint: SnapshotEndpoint | undefined): string | undefined =>
-  endpoint?.ordered ? orderingKeyOf(delivery.origin, delivery.eventOrderingKey) : undefined;
-
-/** Its endpoint is paused, it is not its turn in an order, or the operator has stopped it. */
-function isHeld(loaded: Loaded | undefined): boolean {
-  if (loaded?.delivery.status !== 'pending') return false;
-  const endpoint = loaded.workspace?.endpoints.get(loaded.delivery.endpointId);
-  return endpointState(endpoint) === 'paused' || loaded.delivery.waitsForOrder || loaded.delivery.stopped;
-}
+/** For a wait that the row does not name. The job keeps the row's due time, by which a refill would find it. */
+const waitFor = (dueAt: Date, waitMs: number): NextStep => ({
+  kind: 'wait',
+  due: [dueAt.getTime(), Math.round(waitMs)],
+});
 
 /**
- * What a worker does with a job: it reads the delivery's row, gets a slot from the gate, makes the attempt and records
+ * What a worker does with a job: it claims the delivery's row, gets a slot from the gate, makes the attempt and records
  * it. The row decides and not the job, so a job that is stale, early or doubled sends nothing.
  */
 export class DeliveryRunner {
   readonly #context: Context;
   readonly #stopLoading = new AbortController();
   readonly #stopRecording = new AbortController();
-  readonly #loader: Loader;
+  readonly #claims: Claims;
+  readonly #paces = new Paces();
   readonly #attempts: AttemptMaker;
   readonly #recorder: Recorder;
-  readonly #ordering: Ordering;
-  readonly #releaser: Releaser;
+  readonly #lines: Batcher<Line, void>;
+  readonly #recoveries: RecoverySteps;
   readonly #metrics: AttemptMetrics;
 
   constructor(context: Context, sender: Sender) {
     this.#context = context;
-    this.#loader = new Loader(context, this.#stopLoading.signal);
+    this.#claims = new Claims(context, this.#stopLoading.signal);
     this.#attempts = new AttemptMaker(context, sender);
-    this.#recorder = new Recorder(context, this.#stopRecording.signal);
-    this.#ordering = new Ordering(context);
-    this.#releaser = new Releaser(context);
+    this.#recorder = new Recorder(context, this.#claims.worker, this.#stopRecording.signal);
+    this.#lines = lineWaker(context);
+    this.#recoveries = new RecoverySteps(context);
     this.#metrics = new AttemptMetrics(context);
   }
 
   async run(job: JobRun): Promise<NextStep> {
     const askedAt = performance.now();
-    let found = await this.#decide(await this.#loader.load(job.deliveryId));
-    if ('kind' in found) return found;
-    if (!(await job.acquireSlot(found.endpoint))) return this.#waitUntil(found.delivery.nextAttemptAt as Date);
-    if (!found.delivery.data || performance.now() - askedAt > FRESH_MS)
-      found = await this.#decide(await this.#loader.reload(found.delivery));
-    if ('kind' in found) return found;
-
-    const sendable = found;
-    if (orderOf(sendable.delivery, sendable.endpoint) === undefined) return this.#sendAndRecord(job, sendable);
-    const step = await this.#ordering.withClaim(sendable.delivery, () => this.#sendAndRecord(job, sendable));
-    return step ?? this.#waitFor(sendable.delivery, CLAIMED_WAIT_SECONDS);
+    let loaded: Loaded | undefined;
+    try {
+      loaded = await this.#claims.take(job.deliveryId);
+      let found = await this.#decide(job, loaded);
+      if ('kind' in found) return found;
+      const { delivery, endpoint } = found;
+      if (!(await job.acquireSlot(endpoint))) return this.#waitUntil(delivery.dueAt);
+      if (!delivery.data || performance.now() - askedAt > FRESH_MS - (delivery.paced ? PACE_LEAD_MS : 0))
+        found = await this.#decide(job, await this.#claims.retake(delivery));
+      return 'kind' in found ? found : await this.#sendAndRecord(job, found);
+    } finally {
+      const released = await this.#claims.release(job.deliveryId);
+      if (released && loaded) await this.#wakeNext(loaded.delivery, released);
+    }
   }
 
   /** `jobsEnded` settles once no job is running any more. */
@@ -76,65 +80,80 @@ export class DeliveryRunner {
     const grace = setTimeout(() => this.#stopRecording.abort(), RECORD_GRACE_MS);
     await jobsEnded;
     clearTimeout(grace);
-    await this.#releaser.close();
+    await this.#recoveries.close();
     await this.#metrics.close();
-    this.#ordering.close();
+    this.#claims.close();
     this.#attempts.close();
   }
 
   /** Gives what may be sent now, or else what is to become of the job. */
-  async #decide(loaded: Loaded | undefined): Promise<Sendable | NextStep> {
-    if (!loaded) return DONE;
-    const { delivery, workspace } = loaded;
-    const endpoint = workspace?.endpoints.get(delivery.endpointId);
-    const dueAt = delivery.nextAttemptAt;
+  async #decide({ deliveryId: id, endpointId }: JobRun, loaded: Loaded | undefined): Promise<Sendable | NextStep> {
     const now = this.#context.clock.now();
-    if (!dueAt) {
-      // The run that ended it may have died before it woke the next one.
-      const orderingKey = orderOf(delivery, endpoint);
-      if (orderingKey !== undefined) await this.#ordering.wakeNext({ endpointId: delivery.endpointId, orderingKey });
+    if (!loaded) {
+      if (await this.#claims.look(id)) return waitFor(new Date(0), LOCKED_WAIT_MS);
+      // The run that ended it may have died before it woke the next one in its line.
+      await this.#context.queue.offerBacklogs([endpointId]);
       return DONE;
     }
-    if (!workspace || !endpoint || !takesDeliveries(endpoint)) {
-      await failDeliveries(
-        this.#context.db.onBehalfOf(workspace?.id ?? ''),
-        [delivery],
-        endpoint && workspace?.policy,
-        now,
-      );
-      return DONE;
-    }
+    const { delivery, workspace, formats } = loaded;
+    const { hold, dueAt } = delivery;
+    const endpoint = workspace?.endpoints.get(endpointId);
+    if (delivery.claimed) return workspace && endpoint ? { delivery, workspace, endpoint, formats } : waitFor(dueAt, 0);
+    if (isStop(hold)) return this.#endStopped(loaded);
     if (dueAt > now) return this.#waitUntil(dueAt);
-    if (isHeld(loaded))
-      return { kind: 'held', due: dueOf(dueAt, now), stillHeld: () => this.#loader.load(delivery.id).then(isHeld) };
-    return { delivery, workspace, endpoint, formats: loaded.formats };
+    if (hold === null) return waitFor(dueAt, CLAIMED_WAIT_MS);
+    return { kind: 'held', due: dueOf(dueAt, now), stillHeld: async () => (await this.#claims.look(id))?.held ?? true };
+  }
+
+  /** If it does not end, it has its own time back, or has been claimed. Its next run will tell. */
+  async #endStopped({ delivery, workspace }: Loaded): Promise<NextStep> {
+    const context = this.#context;
+    const batch = await this.#shareOf(workspace?.id).transaction((tx) => endStopped(context, tx, [delivery.id]));
+    await context.tryQueue(batch.tellQueue);
+    return batch.ended.length > 0 ? DONE : waitFor(delivery.dueAt, batch.count > 0 ? 0 : CLAIMED_WAIT_MS);
+  }
+
+  /** For what may wait for one workspace's locks. */
+  #shareOf(workspaceId: string = ''): Database {
+    return this.#context.db.onBehalfOf(workspaceId);
   }
 
   #waitUntil(dueAt: Date, failure?: string): NextStep {
     return { kind: 'wait', due: dueOf(dueAt, this.#context.clock.now()), failure };
   }
 
-  /** For a wait that the row does not name. The job keeps the row's due time, by which a refill would find it. */
-  #waitFor({ nextAttemptAt }: DueDelivery, seconds: number): NextStep {
-    return { kind: 'wait', due: [(nextAttemptAt as Date).getTime(), Math.round(seconds * 1000)] };
+  /** It comes before the job is done, so that a fault here repeats the job, and no line is left waiting. */
+  async #wakeNext({ endpointId, origin }: DueDelivery, { orderingKey }: Moved): Promise<void> {
+    if (orderingKey !== null) await this.#lines.add({ endpointId, origin, orderingKey });
+  }
+
+  #advanceRecovery({ delivery: { recoveryId, workspaceKey }, workspace }: Sendable): void {
+    if (recoveryId) this.#recoveries.takeSoon(this.#shareOf(workspace.id), { id: recoveryId, workspaceKey });
   }
 
   async #sendAndRecord(job: JobRun, sendable: Sendable): Promise<NextStep> {
+    const { delivery } = sendable;
+    const { id, dueAt } = delivery;
+    if (delivery.paced) {
+      const waitMs = await this.#paces.awaitTurn(this.#shareOf(sendable.workspace.id), delivery.recoveryId as string);
+      if (waitMs > 0) return waitFor(dueAt, waitMs);
+      // The next one's time may come long before this one is answered.
+      this.#advanceRecovery(sendable);
+    }
     let attempt: FinishedAttempt | undefined;
     try {
       attempt = await job.time(() => this.#attempts.make(sendable));
     } catch (fault) {
       this.#metrics.putOff(fault);
-      return this.#waitFor(sendable.delivery, OWN_FAULT_WAIT_SECONDS * (1 + Math.random()));
+      return waitFor(dueAt, OWN_FAULT_WAIT_MS * (1 + Math.random()));
     }
-    if (!attempt) return this.#waitFor(sendable.delivery, NO_ROOM_WAIT_SECONDS * (1 + Math.random()));
+    if (!attempt) return waitFor(dueAt, NO_ROOM_WAIT_MS * (1 + Math.random()));
     const recorded = await this.#recorder.record(attempt);
     this.#metrics.attempted(attempt, recorded);
-    if (sendable.delivery.recoveryId) this.#releaser.releaseSoon(sendable.delivery.recoveryId);
-    if (!recorded) return this.#waitFor(sendable.delivery, 0);
-    const { nextAttemptAt, orderingKey } = recorded;
-    if (nextAttemptAt) return this.#waitUntil(nextAttemptAt, attempt.error?.message ?? '');
-    if (orderingKey !== null) await this.#ordering.wakeNext({ endpointId: sendable.endpoint.id, orderingKey });
-    return DONE;
+    if (!recorded) return waitFor(dueAt, 0);
+    this.#claims.forget(id);
+    this.#advanceRecovery(sendable);
+    await this.#wakeNext(delivery, recorded);
+    return recorded.nextAttemptAt ? this.#waitUntil(recorded.nextAttemptAt, attempt.error?.message ?? '') : DONE;
   }
 }

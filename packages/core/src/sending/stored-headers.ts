@@ -1,8 +1,8 @@
 import { MASK } from '@hookline/contract';
-import type { StoredHeaders } from '@hookline/db';
 import type { Exchange } from '@hookline/egress';
 import { hasEcho, secretsOfRequest, tracesOf } from '@hookline/runtime';
 import { headerName, type CompiledFormat } from '@hookline/signing/formats';
+import type { StoredHeaders } from '../log/deliveries.ts';
 import type { SnapshotEndpoint } from '../workspaces/snapshots.ts';
 
 const ALWAYS_MASKED = ['authorization', 'proxy-authorization', 'set-cookie'];

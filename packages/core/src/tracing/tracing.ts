@@ -1,6 +1,5 @@
 import { validateHeaderName } from 'node:http';
 import { ApiError, type Receipt } from '@hookline/contract';
-import type { DueDelivery } from '@hookline/db';
 import { throttledWarning, within, type Logger, type Settings } from '@hookline/runtime';
 import {
   defaultTextMapGetter,
@@ -27,7 +26,10 @@ import { detectResources, envDetector, resourceFromAttributes } from '@opentelem
 import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from '@opentelemetry/sdk-trace-base';
 
 interface EndedAttempt {
-  delivery: DueDelivery;
+  delivery: Record<'id' | 'endpointId' | 'eventId' | 'eventType', string> & {
+    attemptCount: number;
+    eventTraceparent: string | null;
+  };
   workspaceId: string;
   status: number | null;
   error: { code: string } | null;

@@ -1,6 +1,7 @@
 import type { Sql, Transaction } from '../database.ts';
 import type { Endpoint, EndpointHealth, Prisma } from '../generated/client.ts';
 import { withBigInts } from '../models.ts';
+import { statement } from '../statement.ts';
 import { policyInterval, type BasePolicies, type WorkspaceRow } from './workspaces.ts';
 
 export type EndpointRow = Endpoint & { health: EndpointHealth | null };
@@ -32,15 +33,13 @@ export function findLoggedEndpoint(sql: Sql, workspaceKey: number, id: string): 
 export async function loadEndpoints(sql: Sql, ids: string[]): Promise<EndpointRow[]> {
   const [endpoints, healths] = await Promise.all([
     sql.rows<Endpoint>(
-      `SELECT *, unsettled AS backlog_changes FROM endpoints
+      `SELECT * FROM endpoints
        WHERE id = ANY($1) AND disabled_reason IS DISTINCT FROM 'deleted' ORDER BY id`,
       [ids],
     ),
     sql.rows<EndpointHealth>('SELECT * FROM endpoint_health WHERE endpoint_id = ANY($1)', [ids]),
   ]);
-  const healthOf = new Map(
-    healths.map((row) => [row.endpointId, withBigInts(row, 'purgedDeliveredSequence', 'purgedEarlierSequence')]),
-  );
+  const healthOf = new Map(healths.map((row) => [row.endpointId, withBigInts(row, 'hiddenAfter', 'hiddenLast')]));
   return endpoints.map((row) =>
     Object.assign(withBigInts(row, 'startSequence', 'matchingSequence'), { health: healthOf.get(row.id) ?? null }),
   );
@@ -102,7 +101,6 @@ export async function markEndpointsDeleted(
         externalId: null,
         disabledReason: 'deleted',
         disabledAt: now,
-        ...BACKLOG_OUTDATED,
       },
     }),
   );
@@ -118,70 +116,24 @@ export function resetHealth(tx: Transaction, endpointId: string): Promise<Endpoi
   );
 }
 
-/**
- * An endpoint's backlog is outdated while its pending deliveries have yet to follow a change: to be woken, failed or
- * put in order. It is stored as a count of such changes, so that one which is made during that work is not missed.
- */
-export type OutdatedBacklog = Pick<
-  Endpoint,
-  'id' | 'workspaceKey' | 'disabledReason' | 'backlogChanges' | 'orderBacklogAfter'
->;
-
-/** Part of an `EndpointChange`. */
-export const BACKLOG_OUTDATED = { backlogChanges: { increment: 1 } } as const;
-
-export async function markBacklogsOutdated(tx: Transaction, ids: string[]): Promise<void> {
-  await tx.rows(
-    `UPDATE endpoints SET unsettled = unsettled + 1
-     WHERE id = ANY(ARRAY(SELECT id FROM endpoints WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE))`,
-    [ids],
-  );
-}
-
-export function listOutdatedBacklogs(sql: Sql): Promise<OutdatedBacklog[]> {
-  return sql.models((m) =>
-    m.endpoint.findMany({
-      where: { OR: [{ backlogChanges: { gt: 0 } }, { orderBacklogAfter: { not: null } }] },
-      select: { id: true, workspaceKey: true, disabledReason: true, backlogChanges: true, orderBacklogAfter: true },
-    }),
-  );
-}
-
-/** Leaves it outdated if the endpoint has changed again since `backlog` was read. */
-export async function markBacklogUpdated(sql: Sql, backlog: OutdatedBacklog): Promise<void> {
-  await sql.models((m) =>
-    m.endpoint.updateMany({
-      where: { id: backlog.id, backlogChanges: backlog.backlogChanges, disabledReason: backlog.disabledReason },
-      data: { backlogChanges: 0 },
-    }),
-  );
-}
-
 export interface EndpointRef {
   id: string;
   workspaceKey: number;
 }
 
-export function listEndpointsToDisable(sql: Sql, policies: BasePolicies): Promise<EndpointRef[]> {
-  return sql.rows(
-    `SELECT e.id, e.workspace_key
-     FROM endpoint_health h JOIN endpoints e ON e.id = h.endpoint_id JOIN workspaces w ON w.key = e.workspace_key
-     WHERE e.disabled_reason IS NULL AND h.last_failure_at >= h.failing_since + ${policyInterval('disable_after_seconds')}`,
-    [policies],
-  );
-}
+export const listEndpointsToDisable = statement<{ policies: BasePolicies }, EndpointRef>(
+  `SELECT e.id, e.workspace_key
+   FROM endpoint_health h JOIN endpoints e ON e.id = h.endpoint_id JOIN workspaces w ON w.key = e.workspace_key
+   WHERE e.disabled_reason IS NULL AND h.last_failure_at >= h.failing_since + ${policyInterval('disable_after_seconds')}`,
+);
 
-/** Gives how many went. An endpoint that is being changed is left for the next round. */
-export async function eraseExpiredSecrets(sql: Sql, now: Date, limit: number): Promise<number> {
-  const rows = await sql.rows(
-    `UPDATE endpoints SET previous_secret = NULL, previous_public_key = NULL, previous_secret_expires_at = NULL
-     WHERE id = ANY(ARRAY(
-       SELECT id FROM endpoints WHERE previous_secret_expires_at <= $1 LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED
-     )) RETURNING 1`,
-    [now, limit],
-  );
-  return rows.length;
-}
+/** An endpoint that is being changed is left for the next round. */
+export const eraseExpiredSecrets = statement<{ now: Date; limit: number }>(
+  `UPDATE endpoints SET previous_secret = NULL, previous_public_key = NULL, previous_secret_expires_at = NULL
+   WHERE id = ANY(ARRAY(
+     SELECT id FROM endpoints WHERE previous_secret_expires_at <= $now LIMIT $limit FOR NO KEY UPDATE SKIP LOCKED
+   )) RETURNING 1`,
+);
 
 export function listEndpointsWithSecrets(sql: Sql, after: string, take: number): Promise<Endpoint[]> {
   return sql.models((m) =>

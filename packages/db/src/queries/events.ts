@@ -9,7 +9,9 @@ import {
   type PageRequest,
   type RowPage,
 } from '../paging.ts';
+import { statement } from '../statement.ts';
 import { WORKSPACE_IS_LIVE } from '../states.ts';
+import { findDeliveryRef } from './deliveries.ts';
 
 export interface EventRow {
   id: string;
@@ -87,9 +89,9 @@ export async function searchEvents(
                    (SELECT id, workspace_key, ${SIZE} FROM events WHERE ${walk})
                    UNION
                    SELECT id, workspace_key, ${SIZE} FROM events
-                   WHERE id = ANY(ARRAY[$1, (SELECT event_id FROM deliveries WHERE id = $1)])
+                   WHERE id = ANY(ARRAY[$1, $3])
                  ) hits WHERE id < $2`,
-    values: [text, after ?? AFTER_EVERY_ID],
+    values: [text, after ?? AFTER_EVERY_ID, (await findDeliveryRef(sql, text))?.eventId],
     direction: 'DESC',
     window,
     limit,
@@ -111,11 +113,6 @@ export async function findEvent(sql: Sql, workspaceKey: number, id: string): Pro
   return row;
 }
 
-export async function findEventWorkspace(sql: Sql, id: string): Promise<number | undefined> {
-  const [row] = await sql.rows<{ workspaceKey: number }>('SELECT workspace_key FROM events WHERE id = $1', [id]);
-  return row?.workspaceKey;
-}
-
 /** The sequence of the last event made before `time`; 0 if none is kept. Time never falls as the sequence rises. */
 export async function sequenceBefore(sql: Sql, workspaceKey: number, time: Date): Promise<number> {
   const [row] = await sql.rows<{ sequence: number }>(
@@ -126,12 +123,8 @@ export async function sequenceBefore(sql: Sql, workspaceKey: number, time: Date)
   return row?.sequence ?? 0;
 }
 
-export async function insertTestEvent(
-  sql: Sql,
-  event: { id: string; workspaceKey: number; type: string; data: Buffer; now: Date },
-): Promise<void> {
-  await sql.rows(
-    'INSERT INTO events (id, workspace_key, type, data, delivery_count, created_at) VALUES ($1, $2, $3, $4, 1, $5)',
-    [event.id, event.workspaceKey, event.type, event.data, event.now],
-  );
-}
+/** It has no place in the feed. */
+export const insertTestEvent = statement<{ id: string; workspaceKey: number; type: string; data: Buffer; now: Date }>(
+  `INSERT INTO events (id, workspace_key, type, data, delivery_count, created_at)
+   VALUES ($id, $workspaceKey, $type, $data, 1, $now)`,
+);

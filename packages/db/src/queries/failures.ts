@@ -1,6 +1,7 @@
 import { NO_WORKSPACE } from '@hookline/runtime';
 import type { Sql, Transaction } from '../database.ts';
 import { distinctValues, walkIndex } from '../paging.ts';
+import { statement } from '../statement.ts';
 import type { EndpointRef } from './endpoints.ts';
 import { policyInterval, type BasePolicies } from './workspaces.ts';
 
@@ -50,17 +51,13 @@ export async function claimAlert(tx: Transaction, endpointId: string, windowStar
   return count > 0;
 }
 
-/** Gives how many went. */
-export async function deleteOldFailures(sql: Sql, policies: BasePolicies, now: Date, limit: number): Promise<number> {
-  const rows = await sql.rows(
-    `DELETE FROM failures WHERE delivery_id = ANY(ARRAY(
-       SELECT old.delivery_id FROM endpoints e JOIN workspaces w ON w.key = e.workspace_key, LATERAL (
-         SELECT delivery_id FROM failures
-         WHERE endpoint_id = e.id AND failed_at <= $2::timestamptz - ${policyInterval('alert_window_seconds')} AND report IS NULL
-         LIMIT $3
-       ) old LIMIT $3
-     )) RETURNING delivery_id`,
-    [policies, now, limit],
-  );
-  return rows.length;
-}
+export const deleteOldFailures = statement<{ policies: BasePolicies; now: Date; limit: number }>(
+  `DELETE FROM failures WHERE delivery_id = ANY(ARRAY(
+     SELECT old.delivery_id FROM (${distinctValues('failures', 'endpoint_id')}) failing
+     JOIN endpoints e ON e.id = failing.endpoint_id JOIN workspaces w ON w.key = e.workspace_key, LATERAL (
+       SELECT delivery_id FROM failures
+       WHERE endpoint_id = e.id AND failed_at <= $now::timestamptz - ${policyInterval('alert_window_seconds')} AND report IS NULL
+       LIMIT $limit
+     ) old LIMIT $limit
+   )) RETURNING 1`,
+);

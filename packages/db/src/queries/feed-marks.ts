@@ -12,8 +12,8 @@ export interface FeedMarks {
 
 export async function readFeedMarks(sql: Sql, workspaceKey: number): Promise<FeedMarks> {
   const [marks] = await sql.rows<FeedMarks>(
-    `SELECT sequence AS head, last_event_at AS head_created_at, purged_sequence, upgraded_sequence
-     FROM workspace_counters WHERE workspace_key = $1`,
+    `SELECT sequence AS head, last_event_at AS head_created_at, coalesce(purged_sequence, 0) AS purged_sequence, upgraded_sequence
+     FROM workspace_counters LEFT JOIN purge_positions USING (workspace_key) WHERE workspace_key = $1`,
     [workspaceKey],
   );
   return marks ?? { head: 0, headCreatedAt: null, purgedSequence: 0, upgradedSequence: 0 };

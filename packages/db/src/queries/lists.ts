@@ -1,13 +1,12 @@
 // The API's lists of things that have an index of their own, and no filter beside it.
 import type { Sql } from '../database.ts';
+import type { Freeze } from '../generated/client.ts';
 import { AFTER_EVERY_ID, scanPage, walkIndex, type Direction, type PageRequest, type RowPage } from '../paging.ts';
 import { BEFORE_EVERY_ID, WORKSPACE_IS_LIVE } from '../states.ts';
 import type { ApiKeyRow } from './api-keys.ts';
 import { loadEndpoints, type EndpointRow } from './endpoints.ts';
 import type { EventTypeRow } from './event-types.ts';
-import { loadFreezes, type FreezeRow } from './freezes.ts';
 import type { OperatorKeyRow } from './operator-keys.ts';
-import { loadRecoveries, type RecoveryRow } from './recoveries.ts';
 import type { WorkspaceRow } from './workspaces.ts';
 
 interface List<Row> {
@@ -90,27 +89,26 @@ export function pageOfApiKeys(sql: Sql, workspaceKey: number, page: PageRequest)
   });
 }
 
-export function pageOfRecoveries(sql: Sql, endpointId: string, page: PageRequest): Promise<RowPage<RecoveryRow>> {
-  return readList(sql, page, {
-    table: 'recoveries',
-    direction: 'DESC',
-    owner: { endpoint_id: '$2::text' },
-    values: [endpointId],
-    load: (ids) => loadRecoveries(sql, ids),
-  });
-}
+export type FreezeRow = Freeze & { workspace: { id: string | null } | null };
 
 /** Those in force: in one workspace, or with null in any. */
 export function pageOfFreezes(sql: Sql, workspaceKey: number | null, page: PageRequest): Promise<RowPage<FreezeRow>> {
   return readList(sql, page, {
     table: 'freezes',
     direction: 'DESC',
-    where: `NOT lifted AND (workspace_key IS NULL OR (
+    where: `(workspace_key IS NULL OR (
       workspace_key = coalesce($2, workspace_key)
       AND EXISTS (SELECT FROM workspaces w WHERE w.key = workspace_key AND ${WORKSPACE_IS_LIVE})
     ))`,
     values: [workspaceKey],
-    load: (ids) => loadFreezes(sql, ids),
+    load: (ids) =>
+      sql.models((m) =>
+        m.freeze.findMany({
+          where: { id: { in: ids } },
+          include: { workspace: { select: { id: true } } },
+          orderBy: { id: 'desc' },
+        }),
+      ),
   });
 }
 

@@ -3,7 +3,7 @@ import type { Sql } from '../database.ts';
 import type { Endpoint } from '../generated/client.ts';
 import { WORKSPACE_IS_LIVE } from '../states.ts';
 
-export type EndpointSettings = Omit<Endpoint, 'startSequence' | 'matchingSequence' | 'backlogChanges'> & {
+export type EndpointSettings = Omit<Endpoint, 'startSequence' | 'matchingSequence'> & {
   startSequence: number;
 };
 
@@ -46,19 +46,4 @@ export async function loadSnapshots(sql: Sql, keys: number[]): Promise<SnapshotR
     if (id !== null) snapshot.endpoints.push({ id, ...endpoint });
   }
   return [...snapshots.values()];
-}
-
-export interface Counter {
-  workspaceKey: number;
-  version: number;
-  sequence: number;
-  purgedSequence: number;
-}
-
-export async function readCounter(sql: Sql, key: number): Promise<Counter | undefined> {
-  const [counter] = await sql.rows<Counter>(
-    'SELECT workspace_key, settings_version AS version, sequence, purged_sequence FROM workspace_counters WHERE workspace_key = $1',
-    [key],
-  );
-  return counter;
 }

@@ -18,9 +18,9 @@ export interface NewWorkspace {
 /** Each preset with the operator's fields laid over it. */
 export type BasePolicies = Record<PresetName, Policy>;
 
-/** A duration of workspace `w`'s policy, for statements whose first parameter is the `BasePolicies`. */
+/** A duration of workspace `w`'s policy, for statements that are given the `BasePolicies` as `$policies`. */
 export function policyInterval(field: keyof Policy): string {
-  return `((($1::jsonb -> w.preset) || w.policy) ->> '${field}')::bigint * interval '1 second'`;
+  return `((($policies::jsonb -> w.preset) || w.policy) ->> '${field}')::bigint * interval '1 second'`;
 }
 
 export function insertWorkspace(tx: Transaction, workspace: NewWorkspace): Promise<WorkspaceRow> {

@@ -17,6 +17,7 @@ const SUBJECTS: Record<Action, string> = {
   rotateSecret: 'Endpoints',
   sendTest: 'Deliveries',
   redeliver: 'Deliveries',
+  sendEvent: 'Deliveries',
   recover: 'Deliveries',
   stopRecovery: 'Deliveries',
   createWorkspace: 'Workspaces',

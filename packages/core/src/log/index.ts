@@ -1,0 +1,3 @@
+export { findDelivery, listAttemptDetails, type AttemptDetailRow, type DeliveryRow } from './deliveries.ts';
+export { outcomesOf } from './event-outcomes.ts';
+export { listDeliveries, listEventDeliveries } from './lists.ts';

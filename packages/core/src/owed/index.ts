@@ -1,0 +1,1 @@
+export { followWakes } from './follow-wakes.ts';

@@ -1,0 +1,99 @@
+// An event that has arrived has no row in `owed`, and neither has one that was never owed. What tells them apart is the
+// endpoint's subscription, its types and filter, at the time of the event. So each one that is replaced is kept.
+import { matchesType } from '@hookline/contract';
+import { statement, type Sql } from '@hookline/db';
+import { inSlices, type Sliced } from '@hookline/runtime';
+import { Filters } from '../workspaces/filters.ts';
+
+export interface Subscription {
+  events: string[];
+  filter: string | null;
+}
+
+/** An endpoint, with what decides which events it is owed. */
+export interface Subscriber extends Subscription {
+  id: string;
+  workspaceKey: number;
+  ordered: boolean;
+  startSequence: number;
+  /** The present subscription has applied to all events above this. */
+  changedSequence: number;
+  /** A never-owed event in this range may have arrived under a log entry that is purged. */
+  hiddenAfter: number;
+  hiddenLast: number;
+}
+
+const findSubscriber = statement<{ id: string }, Subscriber>(
+  `SELECT id, workspace_key, events, filter, ordered, start_sequence, hidden_after, hidden_last,
+          greatest(start_sequence, (SELECT max(last_sequence) FROM past_subscriptions WHERE endpoint_id = e.id)) AS changed_sequence
+   FROM endpoints e JOIN endpoint_health h ON h.endpoint_id = e.id WHERE id = $id`,
+  'prepared',
+);
+
+export async function readSubscriber(sql: Sql, id: string): Promise<Subscriber> {
+  return (await findSubscriber(sql, { id }))[0] as Subscriber;
+}
+
+/** It has applied up to `lastSequence`. If one is kept for that already, this one has applied to no event. */
+export const keepPastSubscription = statement<Subscription & { id: string; lastSequence: number }>(
+  `INSERT INTO past_subscriptions (endpoint_id, last_sequence, events, filter) VALUES ($id, $lastSequence, $events, $filter)
+   ON CONFLICT DO NOTHING`,
+);
+
+const listPast = statement<{ id: string; sequences: number[] }, Subscription & { lastSequence: number }>(
+  `SELECT last_sequence, events, filter FROM past_subscriptions WHERE endpoint_id = $id AND last_sequence = ANY(ARRAY(
+     SELECT (SELECT min(last_sequence) FROM past_subscriptions WHERE endpoint_id = $id AND last_sequence >= sequence)
+     FROM unnest($sequences::bigint[]) AS sequence
+   )) ORDER BY last_sequence`,
+);
+
+const loadPayloads = statement<{ ids: string[] }, { id: string; data: Buffer | null }>(
+  'SELECT id, data FROM events WHERE id = ANY($ids)',
+);
+
+export interface MatchedEvent {
+  eventId: string;
+  type: string;
+  sequence: number;
+}
+
+/** Those of the events that match the subscription which each is given. Payloads are read only for a filter. */
+export async function keepMatching<Event extends MatchedEvent>(
+  sql: Sql,
+  events: Event[],
+  subscriptionOf: (event: Event) => Subscription,
+): Promise<Event[]> {
+  const ofType = events.filter((event) => matchesType(subscriptionOf(event).events, event.type));
+  const ids = ofType.filter((event) => subscriptionOf(event).filter !== null).map(({ eventId }) => eventId);
+  if (ids.length === 0) return ofType;
+  const payloads = new Map((await loadPayloads(sql, { ids })).map(({ id, data }) => [id, data]));
+  function* check(): Sliced<Event[]> {
+    const filters = new Filters();
+    const passing: Event[] = [];
+    for (const event of ofType) {
+      const [{ filter }, data] = [subscriptionOf(event), payloads.get(event.eventId)];
+      if (filter !== null) filters.add(filter);
+      // One may have been erased since it was listed.
+      if (filter === null || (data && filters.read(data)(filter))) passing.push(event);
+      yield;
+    }
+    return passing;
+  }
+  return inSlices(sql.owner ?? '', check());
+}
+
+/** Those of the events that were owed to the endpoint when they were published. */
+export async function keepOnceOwed<Event extends MatchedEvent>(
+  sql: Sql,
+  endpoint: Subscriber,
+  events: Event[],
+): Promise<Event[]> {
+  const later = events.filter(({ sequence }) => sequence > endpoint.startSequence);
+  if (later.length === 0) return [];
+  const past = await listPast(sql, { id: endpoint.id, sequences: later.map(({ sequence }) => sequence) });
+  return keepMatching(
+    sql,
+    later,
+    ({ sequence }) => past.find(({ lastSequence }) => lastSequence >= sequence) ?? endpoint,
+  );
+}

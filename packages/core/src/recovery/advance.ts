@@ -1,0 +1,185 @@
+// One step of a recovery: it finds how much room the endpoint has, and lets that many deliveries go. A worker takes a step
+// after each of the recovery's attempts, and the janitor makes up for a worker that died.
+import { DEFAULT_ORDERING_KEY, statement, type Transaction } from '@hookline/db';
+import type { Scheduled } from '@hookline/queue';
+import type { Batch } from '../batches.ts';
+import type { Context } from '../context.ts';
+import { listFreezesOf } from '../incidents/freezes.ts';
+import { HOLD } from '../owed/holds.ts';
+import { lockRows, makeDeliveries } from '../owed/new-deliveries.ts';
+import { IN_FLIGHT, JOB_COLUMNS } from '../owed/states.ts';
+import { readSubscriber } from '../owed/subscriptions.ts';
+import { offerAgain, recordWakes } from '../owed/wakes.ts';
+import { firstInLine } from '../sending/ordering.ts';
+import { endOf, pick, type Cursor, type Picked, type RunningRecovery } from './cursor.ts';
+import { HOLDS_RETRIES } from './pace.ts';
+
+interface Recovery extends RunningRecovery {
+  endpointId: string;
+  createdAt: Date;
+  ratePerSecond: number | null;
+  holdsRetries: boolean;
+  /** The events that took room when it let them go. */
+  underWay: string[];
+  released: number;
+  /** These three are its endpoint's. */
+  workspaceKey: number;
+  maxConcurrency: number;
+  rateLimitPerSecond: number | null;
+}
+
+const findRunning = statement<{ id: string }, Recovery>(
+  `SELECT r.id, r.endpoint_id, r.created_at, r.events, r.rate_per_second, ${HOLDS_RETRIES} AS holds_retries, r.after_sequence,
+          r.last_sequence, r.backlog_sequence, r.cursor_sequence, r.furthest_sequence, r.frozen_after, r.freeze_ids, r.under_way,
+          r.queued + r.retried AS released, e.workspace_key, e.max_concurrency, e.rate_limit_per_second
+   FROM recoveries r JOIN endpoints e ON e.id = r.endpoint_id
+   WHERE r.id = $id AND r.completed_at IS NULL AND e.disabled_reason IS NULL`,
+  'prepared',
+);
+
+interface UnderWay {
+  eventId: string;
+  inFlight: boolean;
+}
+
+// The deliveries of a line go one at a time, so whichever is first now takes the room of the one that was let go.
+const keepUnderWay = statement<Recovery & { ordered: boolean; now: Date }, UnderWay>(
+  `SELECT DISTINCT o.event_id, ${IN_FLIGHT} AS in_flight FROM unnest($underWay::text[]) AS sent(event_id), LATERAL (
+     (SELECT * FROM owed WHERE event_id = sent.event_id AND endpoint_id = $endpointId)
+     UNION ALL
+     SELECT first.* FROM events event, unnest('{publish,recover}'::delivery_origin[]) AS line(origin),
+       LATERAL ${firstInLine('$endpointId', 'line.origin', `coalesce(event.ordering_key, '${DEFAULT_ORDERING_KEY}')`)} first
+     WHERE $ordered AND event.id = sent.event_id
+     OFFSET 0
+   ) o WHERE o.recovery_id = $id AND o.released_by = 'recovery' AND ${HOLD} IS NULL`,
+  'prepared',
+);
+
+/** What the endpoint can start on: with a rate limit that of half a second, and with a pace that of a quarter. */
+function roomBeside(underWay: UnderWay[], { maxConcurrency, rateLimitPerSecond, ratePerSecond }: Recovery): number {
+  const unstarted = underWay.filter(({ inFlight }) => !inFlight).length;
+  const byLimits = Math.min(maxConcurrency, Math.ceil((rateLimitPerSecond ?? Infinity) / 2)) - underWay.length;
+  return Math.min(byLimits, Math.ceil((ratePerSecond ?? Infinity) / 4) - unstarted);
+}
+
+const overdueRetries = (until: string): string => `
+  SELECT event_id FROM owed o WHERE endpoint_id = $endpointId AND attempt_count > 0 AND released_by IS NULL
+    AND due_at <= ${until} AND NOT ${IN_FLIGHT}`;
+
+const listHeldRetries = statement<{ endpointId: string; now: Date; limit: number }, { eventId: string }>(
+  `${overdueRetries('$now')} AND ${HOLD} = 'recovery' ORDER BY due_at LIMIT $limit`,
+);
+
+/** A retry that was overdue when the recovery began, and that it has not let go. It may be frozen. */
+const findOldRetry = statement<Recovery>(`${overdueRetries('$createdAt')} ORDER BY due_at LIMIT 1`);
+
+// A row that a recovery has made has no time of its own to go back to.
+const release = statement<{ id: string; ids: string[]; now: Date }, Scheduled & { made: boolean }>(
+  `UPDATE owed o SET recovery_id = $id, released_by = 'recovery', due_at = $now,
+                     own_due_at = CASE WHEN released_by = 'recovery' THEN own_due_at ELSE due_at END
+   WHERE id = ANY($ids::uuid[]) RETURNING ${JOB_COLUMNS}, false AS held, own_due_at IS NULL AS made`,
+);
+
+const spare = statement<{ endpointId: string; eventIds: string[] }>(
+  'UPDATE owed SET released_by = NULL, own_due_at = NULL WHERE event_id = ANY($eventIds) AND endpoint_id = $endpointId',
+);
+
+interface Released {
+  jobs: Scheduled[];
+  queued: number;
+  retried: number;
+}
+
+const idsOf = (events: { eventId: string }[]): string[] => events.map(({ eventId }) => eventId);
+
+/** Each row is taken as it is once it is locked: since it was picked, it may have arrived or have become missing. */
+async function letGo(
+  tx: Transaction,
+  recovery: Recovery,
+  picked: Picked,
+  retries: string[],
+  now: Date,
+): Promise<Released> {
+  const { id, endpointId } = recovery;
+  const eventIds = [...idsOf(picked.taken), ...retries, ...idsOf(picked.spared)];
+  const locked = eventIds.length > 0 ? await lockRows(tx, { endpointId, eventIds }) : [];
+  const rows = new Map(locked.map((row) => [row.eventId, row]));
+  const spared = new Set(idsOf(picked.spared));
+  if (spared.size > 0) await spare(tx, { endpointId, eventIds: [...spared] });
+  const unsent = picked.taken.flatMap(({ eventId, state }) => {
+    const row = rows.get(eventId);
+    return state === null ? { eventId, standing: 'never_owed' as const } : row?.id === null ? row : [];
+  });
+  const made = await makeDeliveries(tx, unsent, { endpointId, origin: 'recover', recoveryId: id, now });
+  const ids = locked.flatMap((row) => (row.id === null || spared.has(row.eventId) ? [] : row.id));
+  const released = ids.length > 0 ? await release(tx, { id, ids, now }) : [];
+  const counted = new Set(idsOf(picked.taken.filter(({ recoveryId }) => recoveryId === id)));
+  const fresh = released.filter(({ eventId }) => !counted.has(eventId));
+  const adopted = fresh.filter((row) => row.made).length;
+  return { jobs: [...released, ...made], queued: made.length + adopted, retried: fresh.length - adopted };
+}
+
+const saveStep = statement<
+  Cursor & {
+    id: string;
+    underWay: string[];
+    queued: number;
+    retried: number;
+    skipped: number;
+    completedAt: Date | null;
+  }
+>(
+  `UPDATE recoveries SET cursor_sequence = $cursorSequence, furthest_sequence = $furthestSequence, frozen_after = $frozenAfter,
+                         freeze_ids = $freezeIds, under_way = $underWay, queued = queued + $queued, retried = retried + $retried,
+                         skipped = skipped + $skipped, completed_at = $completedAt
+   WHERE id = $id`,
+  'prepared',
+);
+
+/** It runs under the history lock. Gives nothing if the recovery cannot move now. */
+export async function advance({ clock }: Context, tx: Transaction, id: string): Promise<Batch | undefined> {
+  const now = clock.now();
+  const [recovery] = await findRunning(tx, { id });
+  if (!recovery) return undefined;
+  const { endpointId, workspaceKey, holdsRetries } = recovery;
+  const freezes = await listFreezesOf(tx, recovery);
+  if (freezes.some(({ events }) => events.includes('*'))) return undefined;
+  const endpoint = await readSubscriber(tx, endpointId);
+  const before = await keepUnderWay(tx, { ...recovery, ordered: endpoint.ordered, now });
+  const room = roomBeside(before, recovery);
+  if (room <= 0) return undefined;
+
+  // Overdue retries and the cursor share the room. Where it is odd, they get the larger part in turn.
+  const overdue = holdsRetries ? idsOf(await listHeldRetries(tx, { endpointId, now, limit: room })) : [];
+  const forRetries = Math.min(overdue.length, Math.floor((room + ((recovery.released + 1) % 2)) / 2));
+  const picked = await pick(tx, recovery, { endpoint, freezes, now }, room - forRetries);
+  const retries = overdue.slice(0, room - picked.ready.length);
+  const { jobs, queued, retried } = await letGo(tx, recovery, picked, retries, now);
+
+  const underWay = [...idsOf(before), ...idsOf(picked.ready), ...retries];
+  const isAtEnd = picked.cursorSequence >= endOf(recovery);
+  const isDone =
+    isAtEnd &&
+    picked.frozenAfter === null &&
+    (recovery.ratePerSecond === null || underWay.length === 0) &&
+    (!holdsRetries || (await findOldRetry(tx, recovery)).length === 0);
+  await saveStep(tx, { ...picked, id, underWay, queued, retried, completedAt: isDone ? now : null });
+  // The retries that it has held, and not let go, have no jobs.
+  const scopes = await recordWakes(tx, isDone && holdsRetries ? [{ workspaceKey, endpointId }] : []);
+
+  // The first of a line is offered even if it seemed to be behind, since the one ahead may have ended meanwhile.
+  const firsts = new Map(picked.taken.toReversed().map(({ line, eventId }) => [line, eventId]));
+  firsts.delete(null);
+  const offered = new Set([...underWay, ...firsts.values()]);
+  return {
+    count: queued + retried,
+    isLast: isAtEnd || picked.ready.length + retries.length === room,
+    async tellQueue(committed): Promise<void> {
+      await committed.queue.offer(
+        jobs.filter(({ eventId }) => offered.has(eventId)),
+        now,
+      );
+      await offerAgain(committed, scopes);
+    },
+  };
+}

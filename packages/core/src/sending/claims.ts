@@ -1,0 +1,179 @@
+// A worker claims a delivery in the same statement that reads it, if it may go. That is when the attempt starts: whatever
+// has stopped the delivery before is seen, and whatever stops it afterwards sees the claim and leaves the row in place.
+// Postgres decides this, since Redis may have lost the job's lock. A claim lapses unless its worker renews it.
+import { randomBytes } from 'node:crypto';
+import { LIMITS } from '@hookline/contract';
+import { FORMATS_REVISION, isUnavailable, statement, WITHOUT_WAITING_FOR_DISK } from '@hookline/db';
+import { Batcher, throttledWarning } from '@hookline/runtime';
+import type { Context } from '../context.ts';
+import { FormatCache, type Formats } from '../formats/format-cache.ts';
+import { HOLD, IS_HELD, type Hold } from '../owed/holds.ts';
+import type { Moved } from '../owed/outcomes.ts';
+import { IN_FLIGHT, type PendingState } from '../owed/states.ts';
+import { SnapshotCache, type Snapshot } from '../workspaces/snapshots.ts';
+import { CLAIMED_PLACE } from './ordering.ts';
+import { outlastOutage } from './outlast-outage.ts';
+
+/** What a worker needs in order to decide on, and make, an attempt. */
+export interface DueDelivery extends PendingState {
+  id: string;
+  workspaceKey: number;
+  /** The workspace's version at this moment. */
+  version: number;
+  /** That of the operator's formats at this moment. Null if there are none. */
+  formatsRevision: string | null;
+  endpointId: string;
+  eventId: string;
+  eventCreatedAt: Date;
+  eventResourceId: string | null;
+  eventIdempotencyKey: string | null;
+  eventTraceparent: string | null;
+  /** Null unless it is claimed, and no larger than was asked for. */
+  data: Buffer | null;
+  dataBytes: number;
+  dueAt: Date;
+  hold: Hold | null;
+  claimed: boolean;
+  /** Set if this attempt is that recovery's. */
+  recoveryId: string | null;
+  paced: boolean;
+}
+
+export interface Loaded {
+  delivery: DueDelivery;
+  /** Missing if the workspace has been deleted. */
+  workspace: Snapshot | undefined;
+  formats: Formats;
+}
+
+const CLAIM_SECONDS = 10;
+const CLAIM_ENDS = `now() + interval '${CLAIM_SECONDS} seconds'`;
+const RENEW_MS = (CLAIM_SECONDS * 1000) / 4;
+/** A larger payload is read only once its delivery has a slot, so that the gate bounds the bytes in memory. */
+const SMALL_BYTES = 64 * 1024;
+const GROUP_SIZE = 250;
+
+// A claim that a crash of Postgres loses costs a repeat at worst, so it does not wait for the disk.
+const claim = statement<{ ids: string[]; worker: string; now: Date; maxDataBytes: number }, DueDelivery>(
+  `WITH judged AS MATERIALIZED (
+     SELECT *, hold IS NULL AND due_at <= $now AND (claimed_by = $worker OR NOT ${IN_FLIGHT}) IS TRUE AS claimed FROM (
+       SELECT *, ${HOLD} AS hold FROM (SELECT * FROM owed WHERE id = ANY($ids::uuid[]) FOR NO KEY UPDATE SKIP LOCKED) o OFFSET 0
+     ) o
+   ), marked AS (
+     UPDATE owed o SET claimed_by = $worker, claimed_until = ${CLAIM_ENDS}, place = ${CLAIMED_PLACE}
+     WHERE id = ANY(ARRAY(SELECT id FROM judged WHERE claimed)) AND ${WITHOUT_WAITING_FOR_DISK}
+   )
+   SELECT o.id, o.workspace_key, o.endpoint_id, o.event_id, o.event_type, o.event_sequence, o.data_bytes, o.origin,
+          o.attempt_count, o.reconcile_round, o.due_at, o.hold, o.claimed,
+          CASE WHEN o.released_by = 'recovery' THEN o.recovery_id END AS recovery_id,
+          CASE WHEN o.released_by = 'recovery' THEN (SELECT rate_per_second FROM recoveries WHERE id = o.recovery_id) END
+            IS NOT NULL AS paced,
+          event.created_at AS event_created_at, event.resource_id AS event_resource_id,
+          event.idempotency_key AS event_idempotency_key, event.traceparent AS event_traceparent,
+          CASE WHEN o.claimed AND o.data_bytes <= $maxDataBytes THEN event.data END AS data,
+          ${FORMATS_REVISION} AS formats_revision,
+          (SELECT settings_version FROM workspace_counters c WHERE c.workspace_key = o.workspace_key) AS version
+   FROM judged o, LATERAL (SELECT * FROM events WHERE id = o.event_id LIMIT 1) event`,
+  'prepared',
+);
+
+const listPending = statement<{ ids: string[]; now: Date }, { id: string; held: boolean }>(
+  `SELECT id, ${IS_HELD} AS held FROM owed o WHERE id = ANY($ids::uuid[])`,
+  'prepared',
+);
+
+const renew = statement<{ ids: string[]; worker: string }>(
+  `UPDATE owed SET claimed_until = ${CLAIM_ENDS} WHERE claimed_by = $worker AND ${WITHOUT_WAITING_FOR_DISK}
+     AND id = ANY(ARRAY(SELECT id FROM owed WHERE id = ANY($ids::uuid[]) FOR NO KEY UPDATE SKIP LOCKED))`,
+);
+
+const giveUpClaims = statement<{ ids: string[]; worker: string }, Moved>(
+  `UPDATE owed SET claimed_by = NULL, claimed_until = NULL, place = event_sequence
+   WHERE claimed_by = $worker AND ${WITHOUT_WAITING_FOR_DISK}
+     AND id = ANY(ARRAY(SELECT id FROM owed WHERE id = ANY($ids::uuid[]) ORDER BY id FOR NO KEY UPDATE))
+   RETURNING id, ordering_key`,
+  'prepared',
+);
+
+/** Gives the row of each id, in the order of the ids. */
+function inOrderOf<Row extends { id: string }>(ids: string[], rows: Row[]): (Row | undefined)[] {
+  const byId = new Map(rows.map((row) => [row.id, row]));
+  return ids.map((id) => byId.get(id));
+}
+
+/** One worker's claims. It reads deliveries in groups, each with its workspace and the formats as of that very moment. */
+export class Claims {
+  readonly worker = randomBytes(6).toString('hex');
+  /** When each was made. */
+  readonly #claimed = new Map<string, number>();
+  readonly #small: Batcher<string, Loaded | undefined>;
+  readonly #whole: Batcher<string, Loaded | undefined>;
+  readonly #looking: Batcher<string, { held: boolean } | undefined>;
+  readonly #releasing: Batcher<string, Moved | undefined>;
+  readonly #renewal: NodeJS.Timeout;
+
+  constructor(context: Context, giveUp: AbortSignal) {
+    const { db, clock } = context;
+    const { worker } = this;
+    const snapshots = new SnapshotCache(context);
+    const formatCache = new FormatCache();
+    const warn = throttledWarning(context.logger, 'Postgres does not answer; deliveries wait');
+
+    const read = async (ids: string[], maxDataBytes: number): Promise<(Loaded | undefined)[]> => {
+      const rows = await claim(db, { ids, worker, now: clock.now(), maxDataBytes });
+      if (!rows[0]) return ids.map(() => undefined);
+      for (const { id, claimed } of rows) if (claimed) this.#claimed.set(id, performance.now());
+      const workspaces = await snapshots.get(db, rows);
+      const formats = await formatCache.get(db, rows[0].formatsRevision);
+      return inOrderOf(ids, rows).map(
+        (delivery) => delivery && { delivery, workspace: workspaces.get(delivery.workspaceKey), formats },
+      );
+    };
+    const batcher = <Result>(maxWeight: number, run: (ids: string[]) => Promise<Result[]>): Batcher<string, Result> =>
+      new Batcher({
+        run: (ids) => outlastOutage(() => run(ids), warn, giveUp),
+        maxWeight,
+        mayBeOneItem: (error) => !isUnavailable(error),
+      });
+    this.#small = batcher(GROUP_SIZE, (ids) => read(ids, SMALL_BYTES));
+    this.#whole = batcher(8, (ids) => read(ids, LIMITS.dataBytes));
+    this.#looking = batcher(GROUP_SIZE, async (ids) =>
+      inOrderOf(ids, await listPending(db, { ids, now: clock.now() })),
+    );
+    this.#releasing = batcher(GROUP_SIZE, async (ids) => inOrderOf(ids, await giveUpClaims(db, { ids, worker })));
+    // One missed renewal does no harm, and recording the attempt reports a longer outage.
+    this.#renewal = setInterval(() => {
+      const ids = [...this.#claimed].flatMap(([id, madeAt]) => (performance.now() - madeAt > RENEW_MS ? id : []));
+      if (ids.length > 0) renew(db, { ids, worker }).catch(() => {});
+    }, RENEW_MS);
+  }
+
+  /** With its payload if that is small. Nothing if the row is locked, or the delivery has ended. */
+  take(id: string): Promise<Loaded | undefined> {
+    return this.#small.add(id);
+  }
+
+  /** Again, and with its payload. */
+  retake({ id, dataBytes }: DueDelivery): Promise<Loaded | undefined> {
+    return (dataBytes > SMALL_BYTES ? this.#whole : this.#small).add(id);
+  }
+
+  /** Claims nothing. Gives nothing if the delivery has ended. */
+  look(id: string): Promise<{ held: boolean } | undefined> {
+    return this.#looking.add(id);
+  }
+
+  /** Recording the attempt has ended the claim. */
+  forget(id: string): void {
+    this.#claimed.delete(id);
+  }
+
+  /** Gives up the claim, if it still has one: no attempt was made after all. */
+  release(id: string): Promise<Moved | undefined> | undefined {
+    return this.#claimed.delete(id) ? this.#releasing.add(id) : undefined;
+  }
+
+  close(): void {
+    clearInterval(this.#renewal);
+  }
+}
