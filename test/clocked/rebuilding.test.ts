@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { createDuties } from '@hookline/janitor';
 import { Redis } from 'ioredis';
 import { jest } from '@jest/globals';
@@ -25,4 +26,20 @@ test('a shard whose rebuilding was cut short is rebuilt, though it misses the ro
   const rebuilding = jest.spyOn(queue, 'offerBacklogs');
   await system.chores('requeue');
   expect(rebuilding).toHaveBeenCalledTimes(1);
+});
+
+test("the upgrade has the janitor delete an earlier release's keys", async () => {
+  const system = await startClockedSystem();
+  const redis = new Redis(system.env.REDIS_URL);
+  onCleanUp(() => redis.disconnect());
+  const old = ['hookline:epoch', 'hookline:gate:kib', 'bull:deliveries:dlv_1', 'hookline:shards:16:{1}:epoch'];
+  for (const key of old) await redis.set(key, '1');
+  await system.chores('requeue');
+  await system.sql(readFileSync('prisma/migrations/20270102114000_rebuild_redis/migration.sql', 'utf8'));
+  await system.sql('UPDATE requeue_state SET shards_changed_at = $1 WHERE shards_changed_at IS NOT NULL', [
+    system.clock.now(),
+  ]);
+  system.clock.advance(16);
+  await system.chores('requeue');
+  expect(await redis.exists(old)).toBe(0);
 });

@@ -176,7 +176,7 @@ describe('TLS that asks for a client certificate, as Redis does by default', () 
       [filesOf({ ...client, path: 'none.pem' }), /ENOENT.*none\.pem/],
       [{ REDIS_URL: env.REDIS_URL.replace('rediss', 'redis') }, /starts with rediss/],
     ]) {
-      const { code, stderr } = await runHookline(['worker'], { env: { ...system.env, ...settings } });
+      const { code, stderr } = await runHookline(['worker'], { env: Object.assign({}, system.env, settings) });
       expect([code, stderr.trim().split('\n')]).toEqual([1, [expect.stringMatching(cause)]]);
     }
   });

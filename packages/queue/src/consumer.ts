@@ -95,9 +95,9 @@ export function consume(queue: DeliveryQueue, options: ConsumerOptions): Service
     // After Redis has lost data, a rebuilt job can arrive while its delivery is still in flight here.
     if (running.has(id)) slots.cancelReservation(entryOf(id, data));
     else running.set(id, runHandler(id, data));
-    const step = await running.get(id)?.catch((error: unknown) => void warn(error));
-    if (step?.kind === 'done') return;
-    if (step?.kind === 'wait' && step.failure !== undefined)
+    const step = await running.get(id)?.catch(warn);
+    if (step && step.kind === 'done') return;
+    if (step && step.kind === 'wait' && step.failure !== undefined)
       await job.moveToFailed(new RetryLater(step.failure, step.due[1]), token);
     else await job.moveToDelayed(Date.now() + (step ? OFFER_GRACE_MS : FAULT_WAIT_MS), token);
     if (step) await offerAgain(id, data, step).catch(warn);

@@ -23,10 +23,12 @@ export class WorkerRoom {
     if (bytes < LARGE_BYTES) return this.#jobs.acquire(owner, 1, MAX_WAIT_MS);
     const releaseBytes = await this.#bytes.acquire(owner, bytes, MAX_WAIT_MS);
     const releaseJob = releaseBytes && (await this.#jobs.acquire(owner, 1, MAX_WAIT_MS));
-    if (!releaseJob) return void releaseBytes?.();
-    return () => {
-      releaseJob();
-      releaseBytes();
+    const release = (): void => {
+      releaseJob?.();
+      releaseBytes?.();
     };
+    if (releaseJob) return release;
+    release();
+    return undefined;
   }
 }
