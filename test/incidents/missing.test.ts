@@ -1,3 +1,4 @@
+import { readHeaders } from '@hookline/db';
 import { ok } from '../support/caller.ts';
 import { DAY } from '../support/clocked-system.ts';
 import { startReceiver } from '../support/receiver.ts';
@@ -190,7 +191,8 @@ describe('the log', () => {
       response_body: expect.stringMatching(/^\*{8} Basic \*{8} x+$/),
       response_truncated: true,
     });
-    const stored = JSON.stringify(await system.sql('SELECT url, headers FROM ended_deliveries'));
+    const rows = await system.sql('SELECT url, headers FROM ended_deliveries WHERE headers IS NOT NULL');
+    const stored = JSON.stringify(rows.map((row) => [row.url, readHeaders(row.headers)]));
     expect(stored).not.toMatch(/a-long-token|Basic|session=|in-the-query|the-password/);
     const { key } = await ok(admin.post(`/workspaces/${workspace.id}/api-keys`, { scopes: ['read'] }));
     expect((await attemptOf(system.as(key), id)).request_headers['webhook-signature']).toBe(masked);

@@ -1,3 +1,4 @@
+import { withPayload } from '@hookline/db';
 import { runHookline } from './process.ts';
 import { connectSql, createDatabase } from './system.ts';
 import { until } from './until.ts';
@@ -29,8 +30,8 @@ export async function createOutbox(serverUrl = undefined) {
 /** The data of a workspace's events, in the order of its feed. */
 export async function publishedData(system, workspaceId) {
   const rows = await system.sql(
-    'SELECT data FROM events WHERE workspace_key = (SELECT key FROM workspaces WHERE id = $1) ORDER BY sequence',
+    'SELECT data, inflated_bytes AS "inflatedBytes" FROM events WHERE workspace_key = (SELECT key FROM workspaces WHERE id = $1) ORDER BY sequence',
     [workspaceId],
   );
-  return rows.map(({ data }) => data.toString());
+  return rows.map((row) => withPayload(row).data.toString());
 }

@@ -21,6 +21,7 @@ export async function readFeedPage(sql: Sql, workspaceKey: number, query: FeedQu
     descending,
     type: query.type,
     resourceId: query.resource_id,
+    idempotencyKey: query.idempotency_key,
     limit: query.limit,
   });
 

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { Hookline } from '@hookline/client';
@@ -82,4 +83,31 @@ test("answers that are left unread stop their workspace's reads, and nothing els
   await workspace.publish();
   socket.destroy();
   await ok(workspace.get('/webhook-endpoints'));
+});
+
+test('an event is found by its idempotency key, in its workspace and in all', async () => {
+  const [workspace, other] = [await system.workspace(), await system.workspace()];
+  const key = { idempotency_key: 'inv_7:paid' };
+  await workspace.publish('t', 'another', { idempotency_key: 'inv_7:sent' });
+  const [own, foreign] = [await workspace.publish('t', 1, key), await other.publish('t', 2, key)];
+  const idsAt = async (caller, path) => (await ok(caller.get(path))).data.map(({ id }) => id);
+  for (const order of ['asc', 'desc'])
+    expect(await idsAt(workspace, `/events?idempotency_key=inv_7:paid&order=${order}`)).toEqual([own.id]);
+  expect(await idsAt(workspace, '/events?idempotency_key=inv_7:paid&type=u')).toEqual([]);
+  expect(await idsAt(other, '/events?idempotency_key=inv_7:sent')).toEqual([]);
+  expect(await idsAt(system.admin, '/search?q=%20inv_7:paid')).toEqual([foreign.id, own.id]);
+});
+
+test.each([199, 200, 1000, 4096, 4097])('a payload of %i bytes comes back as it was, and is known again', async (bytes) => {
+  const [workspace, receiver] = [await system.workspace(), await startReceiver()];
+  const endpoint = await workspace.addEndpoint(receiver, { filter: { 'data.n': 1 } });
+  const data = `{"n": 1.0, "é":"${randomBytes(bytes).toString('hex').slice(0, bytes - 19)}"}`;
+  const body = `{"type":"t","idempotency_key":"k","data":${data}}`;
+  const { id } = await ok(workspace.post('/events', body));
+  const [{ id: deliveryId }] = await workspace.ended(endpoint);
+  expect(Buffer.byteLength(data)).toBe(bytes);
+  expect(receiver.requests[0].body).toContain(data);
+  for (const path of ['/events', `/events/${id}`]) expect((await workspace.get(path)).text).toContain(data);
+  expect((await ok(workspace.get(`/deliveries/${deliveryId}`))).request_body).toContain(data);
+  expect((await workspace.post('/events', body)).status).toBe(200);
 });

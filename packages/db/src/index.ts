@@ -9,6 +9,7 @@ export {
   isUniqueViolation,
   StatementError,
 } from './errors.ts';
+export * from './deflating.ts';
 export * from './keyring.ts';
 export * from './locks.ts';
 export * from './one-transaction.ts';

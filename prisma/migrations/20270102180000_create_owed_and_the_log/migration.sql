@@ -58,7 +58,7 @@ CREATE TABLE ended_deliveries (
   error_message text,
   url text,
   response_body bytea,
-  headers text
+  headers bytea
 ) WITH (autovacuum_vacuum_scale_factor = 0.05);
 
 CREATE TABLE earlier_attempts (
@@ -71,10 +71,10 @@ CREATE TABLE earlier_attempts (
   error_message text,
   url text NOT NULL,
   response_body bytea,
-  headers text
+  headers bytea
 ) WITH (autovacuum_vacuum_scale_factor = 0.05);
 
-ALTER TABLE events SET (autovacuum_vacuum_scale_factor = 0.05);
+ALTER TABLE events ADD COLUMN inflated_bytes smallint, SET (autovacuum_vacuum_scale_factor = 0.05);
 
 CREATE TABLE wakes (
   id bigserial PRIMARY KEY,
@@ -136,6 +136,13 @@ CREATE FUNCTION packed_id(id text) RETURNS uuid LANGUAGE sql IMMUTABLE PARALLEL 
     (ascii(substr(id, 29, 1)) - 48) % 39 * 46656::bigint + (ascii(substr(id, 30, 1)) - 48) % 39 * 1296::bigint
     + (ascii(substr(id, 31, 1)) - 48) % 39 * 36::bigint + (ascii(substr(id, 32, 1)) - 48) % 39 * 1::bigint
   ), 5, '0'))::uuid
+$$;
+
+-- SQL cannot deflate, but the format has a block that is stored as it is: a mark, the length, its complement and the bytes.
+CREATE FUNCTION deflated(plain bytea) RETURNS bytea LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS $$
+  SELECT set_byte(set_byte(set_byte(set_byte('\x0100000000'::bytea,
+    1, length(plain) & 255), 2, length(plain) >> 8), 3, (~length(plain)) & 255), 4, ((~length(plain)) >> 8) & 255) || plain
+  WHERE length(plain) < 65536
 $$;
 
 CREATE TABLE moved_deliveries (last_id text COLLATE "C" PRIMARY KEY);

@@ -27,7 +27,8 @@ WITH stored AS MATERIALIZED (
          CASE WHEN never_owed THEN event_sequence END, recovery_id, coalesce(completed_at, now()), attempt_count,
          CASE WHEN is_twin THEN 'cancelled' ELSE d.error_code END,
          CASE WHEN is_twin THEN 'Another delivery of this event was pending too.' ELSE d.error_message END,
-         a.started_at, a.duration_ms, a.response_status, coalesce(a.url, a.host), a.response_body, a.headers
+         a.started_at, a.duration_ms, a.response_status, coalesce(a.url, a.host), a.response_body,
+         deflated(convert_to(a.headers, 'UTF8'))
   FROM batch d LEFT JOIN LATERAL (
     SELECT * FROM attempts WHERE delivery_id = d.id AND number = d.attempt_count AND d.status <> 'pending'
       AND (error_code, error_message) IS NOT DISTINCT FROM (d.error_code, d.error_message) LIMIT 1
@@ -37,7 +38,7 @@ WITH stored AS MATERIALIZED (
   INSERT INTO earlier_attempts (delivery_id, number, error_code, error_message, started_at, duration_ms, response_status, url,
                                 response_body, headers)
   SELECT packed, number, a.error_code, a.error_message, started_at, duration_ms, a.response_status, coalesce(url, host),
-         response_body, headers
+         response_body, deflated(convert_to(headers, 'UTF8'))
   FROM batch d, LATERAL (SELECT * FROM attempts WHERE delivery_id = d.id OFFSET 0) a
   WHERE (d.status <> 'delivered' OR attempt_count > 1) AND NOT (
     number = attempt_count AND d.status <> 'pending' AND (a.error_code, a.error_message) IS NOT DISTINCT FROM (d.error_code, d.error_message)

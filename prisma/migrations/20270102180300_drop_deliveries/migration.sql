@@ -8,6 +8,10 @@ CREATE INDEX ended_to_purge ON ended_deliveries (workspace_key, completed_at);
 CREATE INDEX ended_of_recovery ON ended_deliveries (recovery_id, status) WHERE recovery_id IS NOT NULL;
 ALTER TABLE earlier_attempts ADD PRIMARY KEY (delivery_id, number);
 
+-- With the key first, it also serves a search of all workspaces.
+DROP INDEX events_idempotency;
+CREATE UNIQUE INDEX events_idempotency ON events (idempotency_key, workspace_key) WHERE idempotency_key IS NOT NULL;
+
 CREATE UNIQUE INDEX owed_by_delivery ON owed (id) WHERE id IS NOT NULL;
 CREATE UNIQUE INDEX owed_in_line ON owed (endpoint_id, origin, ordering_key, place) WHERE ordering_key IS NOT NULL;
 CREATE INDEX owed_by_sequence ON owed (endpoint_id, state, event_sequence) WHERE event_sequence IS NOT NULL;
@@ -63,4 +67,4 @@ ALTER TABLE freezes DROP COLUMN lifted;
 ALTER TABLE endpoints DROP COLUMN unsettled;
 ALTER TABLE endpoint_health DROP COLUMN purged_delivered_sequence, DROP COLUMN purged_earlier_sequence;
 DROP TABLE deliveries, attempts, disabled_ranges, covered, moved_deliveries, stretches_to_read;
-DROP FUNCTION packed_id;
+DROP FUNCTION packed_id, deflated;

@@ -42,7 +42,7 @@ export class Authenticator {
     this.#operators = new LookUp((keys) => readOperators(context, keys));
     this.#holders = new LookUp((keys) => readHolders(context, keys));
     this.#workspaces = new LookUp(
-      async (ids) => new Map((await findWorkspaceKeys(context.db, ids)).map((row) => [row.id, row])),
+      async (ids) => new Map((await findWorkspaceKeys(context.db, { ids })).map((row) => [row.id, row])),
     );
     this.sessions = new ConsoleSessions(context);
   }

@@ -81,7 +81,7 @@ async function readDetail(
   if (!endpoint || endpoint.id !== (endpointId ?? endpoint.id)) throw notFound('delivery', id);
   const [event, details] = await Promise.all([
     findEvent(db, workspace.key, row.eventId),
-    listAttemptDetails(db, { id }),
+    listAttemptDetails(db, id),
   ]);
   // A deleted endpoint has lost its template.
   const sent =

@@ -60,12 +60,13 @@ export const feedQuerySchema = z.strictObject({
   ...eventQuerySchema.shape,
   type: typeName.optional(),
   resource_id: text(1, 255).optional(),
+  idempotency_key: idempotencyKey.optional().describe('Only the event that was published with this key.'),
   order: z.enum(['asc', 'desc']).default('asc'),
 });
 
 export const searchQuerySchema = z.strictObject({
   ...pageQuery,
-  q: text(1, 255).describe('An event id, a delivery id or a `resource_id`.'),
+  q: text(1, 255).describe('An event id, a delivery id, a `resource_id` or an idempotency key.'),
 });
 
 export const searchHitSchema = z

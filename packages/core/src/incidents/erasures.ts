@@ -1,5 +1,5 @@
 import { notFound } from '@hookline/contract';
-import { erasedKeyHash, statement, walkIndex, withHistoryLock, type Transaction } from '@hookline/db';
+import { erasedKeyHash, PAYLOAD_BYTES, statement, walkIndex, withHistoryLock, type Transaction } from '@hookline/db';
 import type { Context } from '../context.ts';
 import { endStopped } from '../owed/end-stopped.ts';
 import { typeMatches } from './coverage.ts';
@@ -17,7 +17,7 @@ const markPending = statement<{ ids: string[] }, { id: string }>(
 
 const eraseData = statement<{ ids: string[]; pending: string[] }>(
   `WITH payloads AS (
-     UPDATE events SET data = NULL WHERE id = ANY($ids::text[])
+     UPDATE events SET data = NULL, inflated_bytes = NULL WHERE id = ANY($ids::text[])
    ), ended AS (
      UPDATE ended_deliveries SET response_body = NULL, headers = NULL WHERE event_id = ANY($ids::uuid[]) RETURNING id
    ), earlier AS (
@@ -51,7 +51,7 @@ interface Erasable {
 
 const nextToErase = (walk: string): string =>
   `SELECT id, sequence, delivery_count, data_bytes, ${typeMatches('$events::text[]', 'type')} AS matches FROM (
-     SELECT id, workspace_key, sequence, type, delivery_count, coalesce(octet_length(data), 0) AS data_bytes FROM events
+     SELECT id, workspace_key, sequence, type, delivery_count, ${PAYLOAD_BYTES} AS data_bytes FROM events
      WHERE ${walk}
    ) walked WHERE workspace_key = $workspaceKey AND sequence <= $lastSequence ORDER BY sequence`;
 

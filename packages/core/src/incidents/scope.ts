@@ -1,6 +1,6 @@
 // What a freeze, a cancellation or an erasure concerns, and how much that is.
 import { notFound } from '@hookline/contract';
-import { BEFORE_EVERY_ID, findOwnedEndpoints, statement, type Sql } from '@hookline/db';
+import { BEFORE_EVERY_ID, findOwnedEndpoints, lastSequenceBefore, statement, type Sql } from '@hookline/db';
 import { owedBySequence, type OwedState } from '../owed/states.ts';
 import { requireWorkspace } from '../workspaces/find-workspace.ts';
 import { typeMatches } from './coverage.ts';
@@ -38,10 +38,7 @@ export async function findScope(sql: Sql, conditions: Conditions): Promise<Scope
 
 /** A query for the sequences that a workspace has published from `$since` until `$until`. Its key is given as SQL. */
 export function sequencesWithin(workspaceKey: string): string {
-  const before = (time: string): string => `coalesce((
-    SELECT sequence FROM events WHERE workspace_key = c.workspace_key AND created_at < ${time} AND sequence IS NOT NULL
-    ORDER BY created_at DESC, sequence DESC LIMIT 1
-  ), 0)`;
+  const before = (time: string): string => lastSequenceBefore('c.workspace_key', time);
   return `SELECT CASE WHEN $since::timestamptz IS NULL THEN 0 ELSE ${before('$since')} END AS after_sequence,
                  CASE WHEN $until::timestamptz IS NULL THEN c.sequence ELSE ${before('$until')} END AS last_sequence
           FROM workspace_counters c WHERE c.workspace_key = ${workspaceKey} OFFSET 0`;

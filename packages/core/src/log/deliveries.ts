@@ -1,7 +1,7 @@
 // The log as the API shows it: the pending deliveries in `owed`, and the ended ones in `ended_deliveries`. An ended one
 // has the attempt that ended it in its own row, and any others in `earlier_attempts`.
 import type { Delivery, DeliveryOrigin, DeliveryStatus } from '@hookline/contract';
-import { statement, type Sql } from '@hookline/db';
+import { readHeaders, statement, type Sql } from '@hookline/db';
 import { timeOfId } from '@hookline/runtime';
 import type { StoredError } from '../endpoints/endpoint-health.ts';
 import { HOLD } from '../owed/holds.ts';
@@ -98,8 +98,13 @@ export interface AttemptDetailRow {
   headers: StoredHeaders | null;
 }
 
-export const listAttemptDetails = statement<{ id: string }, AttemptDetailRow>(
-  `SELECT number, response_body, headers::json FROM earlier_attempts WHERE delivery_id = $id::uuid
+const listDetails = statement<{ id: string }, Omit<AttemptDetailRow, 'headers'> & { headers: Buffer | null }>(
+  `SELECT number, response_body, headers FROM earlier_attempts WHERE delivery_id = $id::uuid
    UNION ALL
-   SELECT attempt_count, response_body, headers::json FROM ended_deliveries WHERE id = $id::uuid AND started_at IS NOT NULL`,
+   SELECT attempt_count, response_body, headers FROM ended_deliveries WHERE id = $id::uuid AND started_at IS NOT NULL`,
 );
+
+export async function listAttemptDetails(sql: Sql, id: string): Promise<AttemptDetailRow[]> {
+  const rows = await listDetails(sql, { id });
+  return rows.map((row) => ({ ...row, headers: row.headers && (readHeaders(row.headers) as StoredHeaders) }));
+}

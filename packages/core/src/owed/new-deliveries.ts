@@ -1,5 +1,5 @@
 import type { DeliveryOrigin } from '@hookline/contract';
-import { DEFAULT_ORDERING_KEY, rowsOf, statement, type Transaction } from '@hookline/db';
+import { DEFAULT_ORDERING_KEY, PAYLOAD_BYTES, rowsOf, statement, type Transaction } from '@hookline/db';
 import type { Scheduled } from '@hookline/queue';
 import { newId } from '@hookline/runtime';
 import { JOB_COLUMNS, type ReleasedBy, type Standing } from './states.ts';
@@ -22,7 +22,7 @@ const insert = statement<Terms & { made: (Wanted & { id: string })[]; releasedBy
   `WITH o AS (
      INSERT INTO owed AS stored (event_id, endpoint_id, workspace_key, event_sequence, event_type, data_bytes, standing, state,
                                  id, origin, due_at, ordering_key, place, recovery_id, released_by)
-     SELECT event.id, e.id, event.workspace_key, event.sequence, event.type, octet_length(event.data), standing, 'pending',
+     SELECT event.id, e.id, event.workspace_key, event.sequence, event.type, ${PAYLOAD_BYTES}, standing, 'pending',
             made.id, $origin::delivery_origin, $now,
             CASE WHEN e.ordered AND $origin = 'recover' THEN coalesce(event.ordering_key, '${DEFAULT_ORDERING_KEY}') END,
             event.sequence, $recoveryId, $releasedBy

@@ -23,8 +23,8 @@ export interface AttemptOutcome extends Outcome {
   number: number;
   workspaceId: string;
   url: string;
-  /** `StoredHeaders`, as JSON. */
-  headers: string | null;
+  /** `StoredHeaders`, deflated. */
+  headers: Buffer | null;
   startedAt: Date;
   durationMs: number;
   responseStatus: number | null;
@@ -52,7 +52,7 @@ const OUTCOMES = rowsOf('outcomes', {
   number: 'int',
   workspaceId: 'text',
   url: 'text',
-  headers: 'text',
+  headers: 'bytea',
   startedAt: 'timestamptz',
   durationMs: 'int',
   responseStatus: 'int',

@@ -1,7 +1,7 @@
 // An event that has arrived has no row in `owed`, and neither has one that was never owed. What tells them apart is the
 // endpoint's subscription, its types and filter, at the time of the event. So each one that is replaced is kept.
 import { matchesType } from '@hookline/contract';
-import { statement, type Sql } from '@hookline/db';
+import { statement, withPayload, type Sql, type StoredPayload } from '@hookline/db';
 import { inSlices, type Sliced } from '@hookline/runtime';
 import { Filters } from '../workspaces/filters.ts';
 
@@ -47,8 +47,8 @@ const listPast = statement<{ id: string; sequences: number[] }, Subscription & {
    )) ORDER BY last_sequence`,
 );
 
-const loadPayloads = statement<{ ids: string[] }, { id: string; data: Buffer | null }>(
-  'SELECT id, data FROM events WHERE id = ANY($ids)',
+const loadPayloads = statement<{ ids: string[] }, StoredPayload & { id: string }>(
+  'SELECT id, data, inflated_bytes FROM events WHERE id = ANY($ids)',
 );
 
 export interface MatchedEvent {
@@ -66,12 +66,13 @@ export async function keepMatching<Event extends MatchedEvent>(
   const ofType = events.filter((event) => matchesType(subscriptionOf(event).events, event.type));
   const ids = ofType.filter((event) => subscriptionOf(event).filter !== null).map(({ eventId }) => eventId);
   if (ids.length === 0) return ofType;
-  const payloads = new Map((await loadPayloads(sql, { ids })).map(({ id, data }) => [id, data]));
+  const payloads = new Map((await loadPayloads(sql, { ids })).map((row) => [row.id, row]));
   function* check(): Sliced<Event[]> {
     const filters = new Filters();
     const passing: Event[] = [];
     for (const event of ofType) {
-      const [{ filter }, data] = [subscriptionOf(event), payloads.get(event.eventId)];
+      const [{ filter }, stored] = [subscriptionOf(event), payloads.get(event.eventId)];
+      const data = stored && withPayload(stored).data;
       if (filter !== null) filters.add(filter);
       // One may have been erased since it was listed.
       if (filter === null || (data && filters.read(data)(filter))) passing.push(event);

@@ -45,7 +45,7 @@ export async function* offerBacklogs(
   { workspaceKey, endpointId }: WakeScope,
   wanted: (endpointId: string) => boolean = () => true,
 ): Steps {
-  if (endpointId !== null) return yield await queue.offerBacklogs([endpointId]).then(() => 1);
+  if (endpointId !== null) return queue.offerBacklogs([endpointId]);
   for (let after: string | undefined = BEFORE_EVERY_ID; after !== undefined;) {
     const page: { id: string }[] = await (workspaceKey === null
       ? listWithBacklog(db, { after })

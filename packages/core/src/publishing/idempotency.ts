@@ -2,9 +2,12 @@ import { createHash } from 'node:crypto';
 import { ApiError } from '@hookline/contract';
 import type { EventInsert } from '@hookline/db';
 
+/** 132 bits. Stored hashes may be longer. */
+const HASH_CHARACTERS = 22;
+
 /** Stored beside an idempotency key, so that a repeat is known even after the payload has been erased. */
 export function hashData(idempotencyKey: string | null, data: Buffer): string | null {
-  return idempotencyKey === null ? null : createHash('sha256').update(data).digest('base64');
+  return idempotencyKey === null ? null : createHash('sha256').update(data).digest('base64').slice(0, HASH_CHARACTERS);
 }
 
 /** An idempotency key is unique in its workspace. */
@@ -16,7 +19,7 @@ type Content = Pick<EventInsert, 'type' | 'dataHash'>;
 
 /** Of two events with one key: a repeat has the same type, and the same bytes of data. */
 export function isRepeatOf(event: Content, first: Content): boolean {
-  return event.type === first.type && event.dataHash === first.dataHash;
+  return event.type === first.type && event.dataHash === first.dataHash?.slice(0, HASH_CHARACTERS);
 }
 
 export function idempotencyConflict(field: string): ApiError {

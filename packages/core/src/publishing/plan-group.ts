@@ -50,14 +50,15 @@ export function planGroup(submissions: Submission[], known: KeyedEvent[], now: D
   const workspaces = new Map<number, PublishGroup['workspaces'][number]>();
   const group: PublishGroup = { workspaces: [], events: [], owed: [], now };
 
-  function plan(draft: Draft, { snapshot, endpoints }: FanOut): Planned {
+  function plan(draft: Draft, submission: Submission): Planned {
+    const { snapshot, endpoints } = submission.fanOutOf(draft) as FanOut;
     const first = draft.idempotencyKey === null ? undefined : seen.get(scopedKey(draft));
     if (first) return { event: first, repeat: true };
     const { key, id, version } = snapshot;
     const workspace = workspaces.get(key) ?? { workspaceKey: key, planned: version, count: 0, tied: false };
     workspaces.set(key, workspace);
     const position = ++workspace.count;
-    const event: EventInsert = { id: newId('evt', now), position, deliveryCount: 0, ...draft };
+    const event = { id: newId('evt', now), position, deliveryCount: 0, ...draft, ...submission.payloadOf(draft) };
     group.events.push(event);
     if (event.idempotencyKey !== null) seen.set(scopedKey(event), event);
     for (const endpoint of endpoints) {
@@ -71,7 +72,7 @@ export function planGroup(submissions: Submission[], known: KeyedEvent[], now: D
         endpointId: endpoint.id,
         eventId: event.id,
         eventType: event.type,
-        dataBytes: event.data.length,
+        dataBytes: draft.data.length,
         orderingKey: isEnabled && endpoint.ordered ? (event.orderingKey ?? DEFAULT_ORDERING_KEY) : null,
       });
     }
@@ -83,7 +84,7 @@ export function planGroup(submissions: Submission[], known: KeyedEvent[], now: D
     // The statement checks one version for each workspace, so all its events must have been matched by that one.
     if (workspaceKeys.some((key) => workspaces.has(key) && workspaces.get(key)?.planned !== submission.versionOf(key)))
       return undefined;
-    return findRefusal(submission, seen) ?? drafts.map((draft) => plan(draft, submission.fanOutOf(draft) as FanOut));
+    return findRefusal(submission, seen) ?? drafts.map((draft) => plan(draft, submission));
   });
   // Only now are all the group's workspaces known, and a batch is deferred if any of its own is left out.
   for (const { workspaceKeys } of submissions.filter((submission) => submission.workspaceKeys.length > 1))

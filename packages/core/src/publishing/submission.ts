@@ -1,11 +1,12 @@
 import { ApiError, LIMITS } from '@hookline/contract';
-import type { EventInsert } from '@hookline/db';
-import { groupBy, inSlices } from '@hookline/runtime';
+import { storePayload, type EventInsert, type StoredPayload } from '@hookline/db';
+import { groupBy, inSlices, type Sliced } from '@hookline/runtime';
 import type { Snapshot } from '../workspaces/snapshots.ts';
 import { fanOut, type FanOut } from './fan-out.ts';
 
 /** An event as it was asked for. */
-export interface Draft extends Omit<EventInsert, 'id' | 'position' | 'deliveryCount'> {
+export interface Draft extends Omit<EventInsert, 'id' | 'position' | 'deliveryCount' | keyof StoredPayload> {
+  data: Buffer;
   /** Starts a message about this event: `events[3].` in a batch. */
   field: string;
   /** The catalogue's objection. It does not apply to a repeat of an event that was accepted under an earlier one. */
@@ -25,6 +26,7 @@ export class Submission {
   /** The latest matching of each workspace, which may still be under way. */
   readonly #matching = new Map<number, { version: number | undefined; done: Promise<void> }>();
   readonly #deliveries = new Map<number, number>();
+  readonly #payloads = new Map<Draft, StoredPayload>();
   #allDeliveries = 0;
 
   constructor(readonly drafts: Draft[]) {
@@ -50,6 +52,11 @@ export class Submission {
     return this.#matched.get(draft.workspaceKey)?.get(draft);
   }
 
+  /** Of an event that has been matched. */
+  payloadOf(draft: Draft): StoredPayload {
+    return this.#payloads.get(draft) as StoredPayload;
+  }
+
   /** Matches one workspace's events to its endpoints, unless that has been done, or begun, for this version. */
   match(workspaceKey: number, snapshot: Snapshot | undefined): Promise<void> {
     const latest = this.#matching.get(workspaceKey);
@@ -67,9 +74,16 @@ export class Submission {
       return;
     }
     const drafts = this.#byWorkspace.get(workspaceKey) ?? [];
-    const matching = fanOut(snapshot, drafts, (deliveries) => this.#count(workspaceKey, deliveries));
-    this.#matched.set(workspaceKey, await inSlices(snapshot.id, matching));
+    this.#matched.set(workspaceKey, await inSlices(snapshot.id, this.#prepare(snapshot, drafts)));
     this.#snapshots.set(workspaceKey, snapshot);
+  }
+
+  *#prepare(snapshot: Snapshot, drafts: Draft[]): Sliced<Map<Draft, FanOut>> {
+    for (const draft of drafts) {
+      if (!this.#payloads.has(draft)) this.#payloads.set(draft, storePayload(draft.data));
+      yield;
+    }
+    return yield* fanOut(snapshot, drafts, (deliveries) => this.#count(snapshot.key, deliveries));
   }
 
   #count(workspaceKey: number, deliveries: number): void {

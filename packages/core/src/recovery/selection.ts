@@ -1,6 +1,6 @@
 // Which events a recovery would send. Recovering, its preview and the list of what is missing all ask here.
 import { matchesType, type DeliveryOrigin } from '@hookline/contract';
-import { DEFAULT_ORDERING_KEY, statement, type Sql } from '@hookline/db';
+import { DEFAULT_ORDERING_KEY, PAYLOAD_BYTES, statement, type Sql } from '@hookline/db';
 import { IS_ERASED, isCancelled } from '../incidents/coverage.ts';
 import { keepLoggedAsArrived } from '../log/arrivals.ts';
 import { RECOVERY_IS_STOPPED } from './pace.ts';
@@ -10,7 +10,7 @@ import { firstInLine } from '../sending/ordering.ts';
 
 export const BATCH = 1000;
 /** What a batch reads for filters. */
-const PAYLOAD_BYTES = 4 * 1024 * 1024;
+const BATCH_BYTES = 4 * 1024 * 1024;
 /** Counting stops once it has found this many events, or has read this many batches. */
 export const MOST_COUNTED = 10_000;
 export const MOST_BATCHES = 50;
@@ -47,7 +47,7 @@ const [LINE_ORIGIN, LINE_KEY] = [
 
 /** `events` is a query for whole rows of that table. */
 const candidatesOf = (events: string): string => `
-  SELECT event.id AS event_id, event.type, event.sequence, event.created_at, coalesce(octet_length(event.data), 0) AS data_bytes,
+  SELECT event.id AS event_id, event.type, event.sequence, event.created_at, ${PAYLOAD_BYTES} AS data_bytes,
          ${IS_ERASED} AS erased, ${isCancelled('$id')} AS cancelled,
          CASE WHEN $ordered THEN ${LINE_ORIGIN} || ' ' || ${LINE_KEY} END AS line,
          $ordered AND coalesce(event.sequence > (SELECT place FROM ${firstInLine('$id', LINE_ORIGIN, LINE_KEY)} first), false) AS behind,
@@ -132,7 +132,7 @@ export async function select(
     isOpen(event) && !surelyMatches(event) && (endpoint.filter !== null || event.state === null);
   let bytes = 0;
   const examined = events.filter(
-    (event, index) => (bytes += mayBeRead(event) ? event.dataBytes : 0) <= PAYLOAD_BYTES || index === 0,
+    (event, index) => (bytes += mayBeRead(event) ? event.dataBytes : 0) <= BATCH_BYTES || index === 0,
   );
   const open = examined.filter(isOpen);
   const unsure = open.filter((event) => !surelyMatches(event));

@@ -3,7 +3,7 @@
 // Postgres decides this, since Redis may have lost the job's lock. A claim lapses unless its worker renews it.
 import { randomBytes } from 'node:crypto';
 import { LIMITS } from '@hookline/contract';
-import { FORMATS_REVISION, isUnavailable, statement, WITHOUT_WAITING_FOR_DISK } from '@hookline/db';
+import { FORMATS_REVISION, isUnavailable, statement, WITHOUT_WAITING_FOR_DISK, withPayload, type StoredPayload } from '@hookline/db';
 import { Batcher, throttledWarning } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { FormatCache, type Formats } from '../formats/format-cache.ts';
@@ -15,7 +15,7 @@ import { CLAIMED_PLACE } from './ordering.ts';
 import { outlastOutage } from './outlast-outage.ts';
 
 /** What a worker needs in order to decide on, and make, an attempt. */
-export interface DueDelivery extends PendingState {
+export interface DueDelivery extends PendingState, StoredPayload {
   id: string;
   workspaceKey: number;
   /** The workspace's version at this moment. */
@@ -70,7 +70,7 @@ const claim = statement<{ ids: string[]; worker: string; now: Date; maxDataBytes
             IS NOT NULL AS paced,
           event.created_at AS event_created_at, event.resource_id AS event_resource_id,
           event.idempotency_key AS event_idempotency_key, event.traceparent AS event_traceparent,
-          CASE WHEN o.claimed AND o.data_bytes <= $maxDataBytes THEN event.data END AS data,
+          CASE WHEN o.claimed AND o.data_bytes <= $maxDataBytes THEN event.data END AS data, event.inflated_bytes,
           ${FORMATS_REVISION} AS formats_revision,
           (SELECT settings_version FROM workspace_counters c WHERE c.workspace_key = o.workspace_key) AS version
    FROM judged o, LATERAL (SELECT * FROM events WHERE id = o.event_id LIMIT 1) event`,
@@ -126,7 +126,7 @@ export class Claims {
       const workspaces = await snapshots.get(db, rows);
       const formats = await formatCache.get(db, rows[0].formatsRevision);
       return inOrderOf(ids, rows).map(
-        (delivery) => delivery && { delivery, workspace: workspaces.get(delivery.workspaceKey), formats },
+        (delivery) => delivery && { delivery: withPayload(delivery), workspace: workspaces.get(delivery.workspaceKey), formats },
       );
     };
     const batcher = <Result>(maxWeight: number, run: (ids: string[]) => Promise<Result[]>): Batcher<string, Result> =>

@@ -14,7 +14,7 @@ const saveArrival = statement<AttemptOutcome & { endpointId: string }>(
      SET status = 'delivered', arrived = true, attempt_count = d.attempt_count + 1, error_code = NULL, error_message = NULL,
          completed_at = $completedAt, started_at = $startedAt, duration_ms = $durationMs, response_status = $responseStatus,
          url = $url, response_body = CASE WHEN NOT erased THEN $responseBody::bytea END,
-         headers = CASE WHEN NOT erased THEN $headers::text END
+         headers = CASE WHEN NOT erased THEN $headers::bytea END
      FROM failed WHERE d.id = $id::uuid
    ), counted AS (
      INSERT INTO usage_entries (workspace_id, day, attempts) SELECT $workspaceId, $startedAt::timestamptz::date, 1 FROM failed

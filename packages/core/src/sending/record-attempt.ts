@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isUnavailable, type Sql, type Transaction } from '@hookline/db';
+import { isUnavailable, storeHeaders, type Sql, type Transaction } from '@hookline/db';
 import { Batcher, throttledWarning } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { disableEndpoint } from '../endpoints/disable-endpoint.ts';
@@ -67,7 +67,7 @@ function plan(attempt: FinishedAttempt, row: LockedDelivery | undefined): Planne
     number: delivery.attemptCount + 1,
     workspaceId: attempt.workspaceId,
     url: attempt.loggedUrl,
-    headers: attempt.headers ? JSON.stringify(attempt.headers) : null,
+    headers: attempt.headers ? storeHeaders(attempt.headers) : null,
     startedAt: attempt.startedAt,
     durationMs: attempt.durationMs,
     responseStatus: status,

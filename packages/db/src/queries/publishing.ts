@@ -1,13 +1,13 @@
-import type { Sql, Transaction } from '../database.ts';
+import type { Transaction } from '../database.ts';
+import type { StoredPayload } from '../deflating.ts';
 import { rowsOf, statement } from '../statement.ts';
 
-export interface EventInsert {
+export interface EventInsert extends StoredPayload {
   id: string;
   workspaceKey: number;
   /** Its place among its workspace's events of this group, from 1. */
   position: number;
   type: string;
-  data: Buffer;
   /** Set together with `idempotencyKey`. */
   dataHash: string | null;
   idempotencyKey: string | null;
@@ -81,6 +81,7 @@ const EVENTS = rowsOf('events', {
   position: 'int',
   type: 'text',
   data: 'bytea',
+  inflatedBytes: 'int',
   dataHash: 'text',
   idempotencyKey: 'text',
   resourceId: 'text',
@@ -117,9 +118,9 @@ export const insertGroup = statement<PublishGroup, GroupCounter>(
        AND w.ready AND (NOT w.tied OR NOT EXISTS (SELECT FROM wanted WHERE tied AND NOT ready))
      RETURNING c.workspace_key, c.sequence - w.count AS base, c.last_event_at AS created_at
    ), new_events AS (
-     INSERT INTO events (id, workspace_key, sequence, type, data, data_hash, idempotency_key, resource_id, ordering_key,
+     INSERT INTO events (id, workspace_key, sequence, type, data, inflated_bytes, data_hash, idempotency_key, resource_id, ordering_key,
                          delivery_count, traceparent, created_at)
-     SELECT id, workspace_key, base + position, type, data, data_hash, idempotency_key, resource_id, ordering_key,
+     SELECT id, workspace_key, base + position, type, data, inflated_bytes, data_hash, idempotency_key, resource_id, ordering_key,
             delivery_count, traceparent, created_at
      FROM ${EVENTS} JOIN granted USING (workspace_key)
      RETURNING workspace_key, created_at, delivery_count
@@ -158,9 +159,10 @@ export async function waitForCounters(tx: Transaction, keys: number[], maxWaitMs
 }
 
 /** Leaves out the ids that no workspace has. */
-export function findWorkspaceKeys(sql: Sql, ids: string[]): Promise<{ id: string; key: number }[]> {
-  return sql.rows('SELECT id, key FROM workspaces WHERE id = ANY($1)', [ids], 'find_workspace_keys');
-}
+export const findWorkspaceKeys = statement<{ ids: string[] }, { id: string; key: number }>(
+  'SELECT id, key FROM workspaces WHERE id = ANY($ids)',
+  'prepared',
+);
 
 /** What is kept of an erased idempotency key, so that a repeat is still known. The arguments are SQL. */
 export function erasedKeyHash(workspaceKey: string, idempotencyKey: string): string {
