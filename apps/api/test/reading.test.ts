@@ -98,16 +98,21 @@ test('an event is found by its idempotency key, in its workspace and in all', as
   expect(await idsAt(system.admin, '/search?q=%20inv_7:paid')).toEqual([foreign.id, own.id]);
 });
 
-test.each([199, 200, 1000, 4096, 4097])('a payload of %i bytes comes back as it was, and is known again', async (bytes) => {
-  const [workspace, receiver] = [await system.workspace(), await startReceiver()];
-  const endpoint = await workspace.addEndpoint(receiver, { filter: { 'data.n': 1 } });
-  const data = `{"n": 1.0, "é":"${randomBytes(bytes).toString('hex').slice(0, bytes - 19)}"}`;
-  const body = `{"type":"t","idempotency_key":"k","data":${data}}`;
-  const { id } = await ok(workspace.post('/events', body));
-  const [{ id: deliveryId }] = await workspace.ended(endpoint);
-  expect(Buffer.byteLength(data)).toBe(bytes);
-  expect(receiver.requests[0].body).toContain(data);
-  for (const path of ['/events', `/events/${id}`]) expect((await workspace.get(path)).text).toContain(data);
-  expect((await ok(workspace.get(`/deliveries/${deliveryId}`))).request_body).toContain(data);
-  expect((await workspace.post('/events', body)).status).toBe(200);
-});
+test.each([199, 200, 1000, 4096, 4097])(
+  'a payload of %i bytes comes back as it was, and is known again',
+  async (bytes) => {
+    const [workspace, receiver] = [await system.workspace(), await startReceiver()];
+    const endpoint = await workspace.addEndpoint(receiver, { filter: { 'data.n': 1 } });
+    const data = `{"n": 1.0, "é":"${randomBytes(bytes)
+      .toString('hex')
+      .slice(0, bytes - 19)}"}`;
+    const body = `{"type":"t","idempotency_key":"k","data":${data}}`;
+    const { id } = await ok(workspace.post('/events', body));
+    const [{ id: deliveryId }] = await workspace.ended(endpoint);
+    expect(Buffer.byteLength(data)).toBe(bytes);
+    expect(receiver.requests[0].body).toContain(data);
+    for (const path of ['/events', `/events/${id}`]) expect((await workspace.get(path)).text).toContain(data);
+    expect((await ok(workspace.get(`/deliveries/${deliveryId}`))).request_body).toContain(data);
+    expect((await workspace.post('/events', body)).status).toBe(200);
+  },
+);

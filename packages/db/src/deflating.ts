@@ -42,6 +42,7 @@ const dictionary = Buffer.from(
     '"truncated":false}',
 );
 
-export const storeHeaders = (headers: object): Buffer => deflateRawSync(JSON.stringify(headers), { ...SMALL, dictionary });
+export const storeHeaders = (headers: object): Buffer =>
+  deflateRawSync(JSON.stringify(headers), { ...SMALL, dictionary });
 
 export const readHeaders = (stored: Buffer): unknown => JSON.parse(inflateRawSync(stored, { dictionary }).toString());

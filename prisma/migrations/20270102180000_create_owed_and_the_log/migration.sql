@@ -1,5 +1,10 @@
 -- `deliveries` was the queue, the log and the proof of arrival at once. This and the next three migrations split it.
 
+-- Under these names, no process of an earlier release can write behind the cursor of the move.
+ALTER TABLE deliveries RENAME TO old_deliveries;
+ALTER TABLE attempts RENAME TO old_attempts;
+ALTER TABLE disabled_ranges RENAME TO old_disabled_ranges;
+
 CREATE TYPE owed_state AS ENUM ('pending', 'missing');
 CREATE TYPE owed_standing AS ENUM ('owed', 'never_owed', 'arrived', 'cancelled');
 CREATE TYPE delivery_origin AS ENUM ('publish', 'redeliver', 'recover', 'reconcile', 'test');

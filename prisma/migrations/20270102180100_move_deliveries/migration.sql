@@ -8,12 +8,12 @@ WITH stored AS MATERIALIZED (
          d.event_sequence <= greatest(e.start_sequence, past.last_sequence) AS never_owed,
          d.next_attempt_at > '9000-01-01' AS parked,
          CASE WHEN d.status <> 'delivered' THEN d.reached OR EXISTS (
-           SELECT FROM deliveries WHERE event_id = d.event_id AND endpoint_id = d.endpoint_id AND status = 'delivered' OFFSET 0
+           SELECT FROM old_deliveries WHERE event_id = d.event_id AND endpoint_id = d.endpoint_id AND status = 'delivered' OFFSET 0
          ) END AS has_arrived,
          CASE WHEN d.status <> 'delivered' THEN (
-           SELECT min(id) FROM deliveries WHERE event_id = d.event_id AND endpoint_id = d.endpoint_id AND status = 'pending'
+           SELECT min(id) FROM old_deliveries WHERE event_id = d.event_id AND endpoint_id = d.endpoint_id AND status = 'pending'
          ) END AS pending_id
-  FROM (SELECT * FROM deliveries WHERE id > (SELECT last_id FROM moved_deliveries) ORDER BY id LIMIT 20000) d
+  FROM (SELECT * FROM old_deliveries WHERE id > (SELECT last_id FROM moved_deliveries) ORDER BY id LIMIT 20000) d
   JOIN endpoints e ON e.id = d.endpoint_id LEFT JOIN past_subscriptions past ON past.endpoint_id = e.id
 ), batch AS MATERIALIZED (
   -- Release 0.1.0 could give one event two pending deliveries. The older one stays, and the other ends here.
@@ -30,7 +30,7 @@ WITH stored AS MATERIALIZED (
          a.started_at, a.duration_ms, a.response_status, coalesce(a.url, a.host), a.response_body,
          deflated(convert_to(a.headers, 'UTF8'))
   FROM batch d LEFT JOIN LATERAL (
-    SELECT * FROM attempts WHERE delivery_id = d.id AND number = d.attempt_count AND d.status <> 'pending'
+    SELECT * FROM old_attempts WHERE delivery_id = d.id AND number = d.attempt_count AND d.status <> 'pending'
       AND (error_code, error_message) IS NOT DISTINCT FROM (d.error_code, d.error_message) LIMIT 1
   ) a ON true
   WHERE NOT stays
@@ -39,7 +39,7 @@ WITH stored AS MATERIALIZED (
                                 response_body, headers)
   SELECT packed, number, a.error_code, a.error_message, started_at, duration_ms, a.response_status, coalesce(url, host),
          response_body, deflated(convert_to(headers, 'UTF8'))
-  FROM batch d, LATERAL (SELECT * FROM attempts WHERE delivery_id = d.id OFFSET 0) a
+  FROM batch d, LATERAL (SELECT * FROM old_attempts WHERE delivery_id = d.id OFFSET 0) a
   WHERE (d.status <> 'delivered' OR attempt_count > 1) AND NOT (
     number = attempt_count AND d.status <> 'pending' AND (a.error_code, a.error_message) IS NOT DISTINCT FROM (d.error_code, d.error_message)
   )

@@ -1,1 +1,1 @@
-SELECT count(*) AS remaining FROM deliveries WHERE id > (SELECT last_id FROM moved_deliveries);
+SELECT count(*) AS remaining FROM old_deliveries WHERE id > (SELECT last_id FROM moved_deliveries);

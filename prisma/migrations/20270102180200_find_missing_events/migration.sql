@@ -19,11 +19,11 @@ WITH stretches AS (
     WHERE workspace_key = e.workspace_key AND sequence > s.after_sequence AND sequence <= s.last_sequence AND data IS NOT NULL
       AND CASE WHEN type = ANY(e.events) OR '*' = ANY(e.events) OR EXISTS (
         SELECT FROM unnest(e.events) pattern WHERE right(pattern, 1) = '*' AND starts_with(type, left(pattern, -1))
-      ) THEN NOT EXISTS (SELECT FROM deliveries WHERE event_id = event.id AND endpoint_id = e.id OFFSET 0) END
+      ) THEN NOT EXISTS (SELECT FROM old_deliveries WHERE event_id = event.id AND endpoint_id = e.id OFFSET 0) END
     OFFSET 0
   ) event, LATERAL (
     SELECT EXISTS (
-      SELECT FROM disabled_ranges WHERE endpoint_id = e.id AND after_sequence < event.sequence AND coalesce(last_sequence >= event.sequence, true)
+      SELECT FROM old_disabled_ranges WHERE endpoint_id = e.id AND after_sequence < event.sequence AND coalesce(last_sequence >= event.sequence, true)
     ) AS was_disabled OFFSET 0
   ) disabled
   WHERE was_disabled OR (e.filter IS NULL AND event.sequence > e.matching_sequence)

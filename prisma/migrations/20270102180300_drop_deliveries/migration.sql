@@ -30,7 +30,7 @@ SELECT o.event_id, o.endpoint_id, o.id, o.origin, o.standing, w.id AS withdrawal
 FROM withdrawn_ranges r JOIN withdrawals w ON w.id = r.withdrawal_id AND w.kind = 'cancellation' JOIN (
   SELECT event_id, endpoint_id, workspace_key, event_sequence, event_type, id, origin, standing FROM owed
   UNION ALL
-  SELECT event_id, endpoint_id, workspace_key, event_sequence, event_type, NULL, NULL, 'owed' FROM deliveries WHERE error_code = 'cancelled'
+  SELECT event_id, endpoint_id, workspace_key, event_sequence, event_type, NULL, NULL, 'owed' FROM old_deliveries WHERE error_code = 'cancelled'
 ) o ON o.workspace_key = r.workspace_key AND o.event_sequence > r.after_sequence AND o.event_sequence <= r.last_sequence
 WHERE o.endpoint_id = coalesce(w.endpoint_id, o.endpoint_id) AND (o.event_type = ANY(w.events) OR EXISTS (
   SELECT FROM unnest(w.events) pattern WHERE right(pattern, 1) = '*' AND starts_with(o.event_type, left(pattern, -1))
@@ -66,5 +66,5 @@ ALTER TABLE recoveries ALTER COLUMN furthest_sequence SET NOT NULL, DROP COLUMN 
 ALTER TABLE freezes DROP COLUMN lifted;
 ALTER TABLE endpoints DROP COLUMN unsettled;
 ALTER TABLE endpoint_health DROP COLUMN purged_delivered_sequence, DROP COLUMN purged_earlier_sequence;
-DROP TABLE deliveries, attempts, disabled_ranges, covered, moved_deliveries, stretches_to_read;
+DROP TABLE old_deliveries, old_attempts, old_disabled_ranges, covered, moved_deliveries, stretches_to_read;
 DROP FUNCTION packed_id, deflated;

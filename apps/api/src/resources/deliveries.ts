@@ -79,10 +79,7 @@ async function readDetail(
   const row = await findDelivery(db, id, clock.now());
   const endpoint = row && (await findLoggedEndpoint(db, workspace.key, row.endpointId));
   if (!endpoint || endpoint.id !== (endpointId ?? endpoint.id)) throw notFound('delivery', id);
-  const [event, details] = await Promise.all([
-    findEvent(db, workspace.key, row.eventId),
-    listAttemptDetails(db, id),
-  ]);
+  const [event, details] = await Promise.all([findEvent(db, workspace.key, row.eventId), listAttemptDetails(db, id)]);
   // A deleted endpoint has lost its template.
   const sent =
     endpoint.disabledReason !== 'deleted' &&

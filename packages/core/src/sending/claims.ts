@@ -3,7 +3,14 @@
 // Postgres decides this, since Redis may have lost the job's lock. A claim lapses unless its worker renews it.
 import { randomBytes } from 'node:crypto';
 import { LIMITS } from '@hookline/contract';
-import { FORMATS_REVISION, isUnavailable, statement, WITHOUT_WAITING_FOR_DISK, withPayload, type StoredPayload } from '@hookline/db';
+import {
+  FORMATS_REVISION,
+  isUnavailable,
+  statement,
+  WITHOUT_WAITING_FOR_DISK,
+  withPayload,
+  type StoredPayload,
+} from '@hookline/db';
 import { Batcher, throttledWarning } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { FormatCache, type Formats } from '../formats/format-cache.ts';
@@ -126,7 +133,8 @@ export class Claims {
       const workspaces = await snapshots.get(db, rows);
       const formats = await formatCache.get(db, rows[0].formatsRevision);
       return inOrderOf(ids, rows).map(
-        (delivery) => delivery && { delivery: withPayload(delivery), workspace: workspaces.get(delivery.workspaceKey), formats },
+        (delivery) =>
+          delivery && { delivery: withPayload(delivery), workspace: workspaces.get(delivery.workspaceKey), formats },
       );
     };
     const batcher = <Result>(maxWeight: number, run: (ids: string[]) => Promise<Result[]>): Batcher<string, Result> =>

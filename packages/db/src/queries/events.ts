@@ -1,7 +1,17 @@
 import { LIMITS } from '@hookline/contract';
 import type { Sql } from '../database.ts';
 import { PAYLOAD_BYTES, withPayload, type StoredPayload } from '../deflating.ts';
-import { AFTER_EVERY_ID, FILTER_WINDOW, pagedList, walkIndex, type Direction, type IndexWalk, type PagedList, type PageRequest, type RowPage } from '../paging.ts';
+import {
+  AFTER_EVERY_ID,
+  FILTER_WINDOW,
+  pagedList,
+  walkIndex,
+  type Direction,
+  type IndexWalk,
+  type PagedList,
+  type PageRequest,
+  type RowPage,
+} from '../paging.ts';
 import { statement } from '../statement.ts';
 import { WORKSPACE_IS_LIVE } from '../states.ts';
 import { findDeliveryRef } from './deliveries.ts';
@@ -17,7 +27,8 @@ export interface EventRow extends StoredPayload {
   createdAt: Date;
 }
 
-const COLUMNS = 'id, type, sequence, resource_id, ordering_key, idempotency_key, delivery_count, created_at, data, inflated_bytes';
+const COLUMNS =
+  'id, type, sequence, resource_id, ordering_key, idempotency_key, delivery_count, created_at, data, inflated_bytes';
 /** With room for the envelope. */
 const SIZE = `512 + ${PAYLOAD_BYTES} AS bytes`;
 
@@ -57,7 +68,9 @@ function feedLists(direction: Direction): Record<'all' | 'type' | 'resource' | '
 
 const FEEDS = { ascending: feedLists('ASC'), descending: feedLists('DESC') };
 
-const loadEvents = statement<{ ids: string[] }, EventRow>(`SELECT ${COLUMNS} FROM events WHERE id = ANY($ids) ORDER BY sequence`);
+const loadEvents = statement<{ ids: string[] }, EventRow>(
+  `SELECT ${COLUMNS} FROM events WHERE id = ANY($ids) ORDER BY sequence`,
+);
 
 /** Its `next` is a sequence. */
 export function readFeed(sql: Sql, range: FeedRange): Promise<RowPage<EventRow>> {
