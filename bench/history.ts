@@ -1,51 +1,69 @@
+import { storePayload } from '@hookline/db';
 import { idFloor } from '@hookline/runtime';
-import { filler } from './traffic.ts';
+import { variedFields } from './realistic-events.ts';
 
 const STEP = 100_000;
 
+/** What each past event may have at the workspace's first endpoint, `e`. */
+const AT_ENDPOINT = {
+  nothing: 'SELECT',
+  delivered: `
+    INSERT INTO ended_deliveries (id, event_id, workspace_key, endpoint_key, event_type, origin, status, arrived, completed_at,
+                                  attempt_count, started_at, duration_ms, response_status, url, response_body)
+    SELECT packed, packed, e.workspace_key, e.key, type, 'publish', 'delivered', true, at, 1, at, 1, 200, e.url, '' FROM past, e`,
+  missing: `
+    INSERT INTO owed (event_id, endpoint_id, workspace_key, event_sequence, event_type, data_bytes, state, standing, reason)
+    SELECT past.id, e.id, e.workspace_key, sequence, type, bytes, 'missing', 'owed', 'disabled' FROM past, e`,
+  pending: `
+    INSERT INTO owed (event_id, endpoint_id, workspace_key, event_sequence, event_type, data_bytes, state, standing, id, origin,
+                      due_at, place, ordering_key)
+    SELECT past.id, e.id, e.workspace_key, sequence, type, bytes, 'pending', 'owed', packed, 'publish', at, sequence,
+           CASE WHEN e.ordered THEN past.id END FROM past, e`,
+};
+
 /**
- * Gives a workspace past events of about `bytes`, as publishing would have left them, but far faster. With `delivered`, each
- * has its finished delivery and attempt. They lie a millisecond apart, and end `daysAgo`. Gives the
+ * Gives a workspace past events, as publishing would have left them, but far faster. Each has what `as` names in
+ * `AT_ENDPOINT`. `small` ones have next to no data, and no keys. They lie a millisecond apart, and end `daysAgo`. Gives the
  * time of the first, in milliseconds.
  */
 export async function addHistory(
   { system },
   workspace,
   count,
-  { delivered, daysAgo = 0, resourceId = null, bytes = 1000 },
+  { as = 'nothing', daysAgo = 0, resourceId = null, small = false },
 ) {
-  const start = Date.now() - daysAgo * 86_400_000 - count;
-  const data = Buffer.from(JSON.stringify({ sent: 0, fields: filler(bytes) }));
+  const start = Math.round(Date.now() - daysAgo * 86_400_000 - count);
+  const data = Buffer.from(`{"sent":0,"fields":${small ? 0 : variedFields()}}`);
+  const stored = storePayload(data);
   for (let done = 0; done < count; done += STEP) {
-    const idStart = idFloor('evt', new Date(start + done)).slice('evt_'.length);
+    const time = start + done;
     await system.sql(
       `WITH counter AS (
          UPDATE workspace_counters SET sequence = sequence + $2 WHERE workspace_key = (SELECT key FROM workspaces WHERE id = $1)
          RETURNING workspace_key, sequence - $2 AS base
+       ), e AS (
+         SELECT * FROM endpoints WHERE id = $4
        ), past AS (
-         SELECT workspace_key, base + n AS sequence, to_timestamp(($3::bigint + n) / 1000.0) AS at,
-                $7 || lpad(workspace_key::text, 4, '0') || lpad((base + n)::text, 15, '0') AS tail
-         FROM counter, generate_series(1, $2::int) n
-       ), events AS (
-         INSERT INTO events (id, workspace_key, sequence, type, data, resource_id, delivery_count, created_at)
-         SELECT 'evt_' || tail, workspace_key, sequence, 'thing.happened', $4, $8, $6::boolean::int, at FROM past
-       ), deliveries AS (
-         INSERT INTO deliveries (id, workspace_key, endpoint_id, event_id, event_type, event_sequence, data_bytes, origin,
-                                 status, attempt_count, response_status, created_at, last_attempt_at, completed_at)
-         SELECT 'dlv_' || tail, workspace_key, $5, 'evt_' || tail, 'thing.happened', sequence, length($4::bytea), 'publish',
-                'delivered', 1, 200, at, at, at FROM past WHERE $6
-       )
-       INSERT INTO attempts (delivery_id, number, host, started_at, duration_ms, response_status, response_body)
-       SELECT 'dlv_' || tail, 1, '127.0.0.1', at, 1, 200, '' FROM past WHERE $6`,
+         SELECT workspace_key, base + n AS sequence, to_timestamp(($3::bigint + n) / 1000.0) AS at, 'thing.happened' AS type,
+                $5 || digits || '0000' AS id, ($6 || digits || '00000')::uuid AS packed, $7::int AS bytes,
+                CASE WHEN NOT $11 THEN gen_random_uuid()::text END AS key
+         FROM counter, generate_series(1, $2::int) n, concat(lpad(workspace_key::text, 6, '0'), lpad((base + n)::text, 9, '0')) digits
+       ), at_endpoint AS (${AT_ENDPOINT[as]})
+       INSERT INTO events (id, workspace_key, sequence, type, data, inflated_bytes, resource_id, idempotency_key, data_hash,
+                           delivery_count, created_at)
+       SELECT id, workspace_key, sequence, type, $8, $9, coalesce($10, reverse(key)), key, left(key, 22), 1, at FROM past`,
       [
         workspace.id,
         Math.min(STEP, count - done),
-        start + done,
-        data,
-        workspace.endpoints[0].id,
-        delivered,
-        idStart,
+        time,
+        workspace.endpoints[0]?.id,
+        idFloor('evt', time).slice(0, -19),
+        time.toString(16).padStart(12, '0'),
+        data.length,
+        stored.data,
+        stored.inflatedBytes,
         resourceId,
+        small,
       ],
     );
   }

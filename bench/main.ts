@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { stopAll } from '../test/support/clean-up.ts';
 import { importEndpoints, relay } from './scenarios/moving-in.ts';
+import * as costs from './scenarios/cost-of-history.ts';
 import * as incidents from './scenarios/incidents.ts';
 import * as isolation from './scenarios/isolation.ts';
 import { manyWorkspaces } from './scenarios/many-workspaces.ts';
@@ -41,14 +42,19 @@ const SCENARIOS = {
   'stalled-names': isolation.stalledNames,
   waiting: isolation.waiting,
   recovery: isolation.recovery,
-  'behind-recovery': isolation.behindRecovery,
   freeze: incidents.freeze,
   frozen: incidents.frozen,
   cancel: incidents.cancel,
+  'cancel-everywhere': incidents.cancelEverywhere,
   backlog: size.backlog,
   'large-events': size.largeEvents,
   history: size.history,
-  purge: size.purge,
+  overview: size.overview,
+  'at-rest': size.atRest,
+  storage: costs.storage,
+  purge: costs.purge,
+  'steady-purge': costs.steadyPurge,
+  upgrade: costs.upgrade,
   relay,
   import: importEndpoints,
   ...Object.fromEntries(NEIGHBOURS),

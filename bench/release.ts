@@ -8,7 +8,7 @@ export const RELEASES = [
   { version: '0.2.0', commit: 'd38ff03' },
 ];
 /** The one that the benchmarks compare with. */
-export const [RELEASE] = RELEASES;
+export const RELEASE = RELEASES.at(-1);
 
 /** The path of a release's `hookline.js`. It is built once from its commit. `HOOKLINE_RELEASE_BUILD` may name that of `RELEASE`. */
 export function buildRelease(release = RELEASE) {

@@ -38,16 +38,22 @@ export async function repeat(count, atOnce, task) {
   await Promise.all(Array.from({ length: atOnce }, runner));
 }
 
-/** Publishes by the clock, not waiting for answers, while `goesOn(seconds)`. Gives how long each answer took. */
-export async function publishSteadily(target, perSecond, goesOn) {
+/**
+ * Publishes by the clock, not waiting for answers, while `goesOn(seconds)`. `next` gives a key and an event. Gives how long
+ * each answer took.
+ */
+export async function publishSteadily(
+  target,
+  perSecond,
+  goesOn,
+  next = (n) => [target.keys[n % target.keys.length], newEvent()],
+) {
   const start = performance.now();
   const answers = [];
   for (let n = 0; goesOn(n / perSecond); n++) {
     await pause(start + (n * 1000) / perSecond - performance.now());
-    const sentAt = performance.now();
-    answers.push(
-      post(target, target.keys[n % target.keys.length], '/events', newEvent()).then(() => performance.now() - sentAt),
-    );
+    const [sentAt, [key, event]] = [performance.now(), next(n)];
+    answers.push(post(target, key, '/events', event).then(() => performance.now() - sentAt));
   }
   return Promise.all(answers);
 }
@@ -90,10 +96,10 @@ export async function startSink({ delayMs = 0, tls = undefined } = {}) {
 }
 
 /** Deliveries a second, from the first publish to the last arrival. */
-export async function measureThroughput(target, deliveries) {
+export async function measureThroughput(target, deliveries, eventOf = newEvent) {
   const start = performance.now();
   await repeat(deliveries / target.fanOut, PUBLISHERS, (n) =>
-    post(target, target.keys[n % target.keys.length], '/events', newEvent()),
+    post(target, target.keys[n % target.keys.length], '/events', eventOf()),
   );
   await target.sink.take(deliveries);
   return (deliveries * 1000) / (target.sink.lastAt - start);

@@ -38,14 +38,7 @@ async function addFrozenBacklog(target, conditions) {
   const { system } = target;
   const workspace = await target.addWorkspace([target.sink.url]);
   await ok(system.admin.post('/freezes', { workspace_id: workspace.id, ...conditions }));
-  await addHistory(target, workspace, PENDING, { delivered: false, daysAgo: 0.01, bytes: 50 });
-  await system.sql(
-    `INSERT INTO deliveries (id, workspace_key, endpoint_id, event_id, event_type, event_sequence, data_bytes, origin,
-                             created_at, next_attempt_at)
-     SELECT 'dlv' || substr(id, 4), workspace_key, $2, id, type, sequence, octet_length(data), 'publish', created_at, created_at
-     FROM events WHERE workspace_key = (SELECT key FROM workspaces WHERE id = $1)`,
-    [workspace.id, workspace.endpoints[0].id],
-  );
+  await addHistory(target, workspace, PENDING, { as: 'pending', daysAgo: 0.01, small: true });
   await vacuumAndCheckpoint(target);
   return workspace;
 }
@@ -89,4 +82,33 @@ export async function cancel(servers) {
   for (const [name, microseconds] of Object.entries(used())) report(`CPU of ${name}`, microseconds / 1e6, 's');
   const latencies = await target.sink.take((await publishing).length);
   report('publish to arrival in other workspaces meanwhile, p99', percentile(latencies, 0.99), 'ms', { atMost: 1000 });
+}
+
+/** Each of 100,000 workspaces has an endpoint and an event, and nothing is owed. */
+export async function cancelEverywhere(servers) {
+  const target = await startHookline(servers);
+  const { admin, sql } = target.system;
+  await sql(`
+    WITH made AS (
+      INSERT INTO workspaces (id, name, preset, policy, created_at)
+      SELECT 'ws_' || n, 'many', 'combined', '{}', now() FROM generate_series(1, 100000) n RETURNING key
+    ), counters AS (
+      INSERT INTO workspace_counters (workspace_key, sequence) SELECT key, 1 FROM made
+    ), endpoints AS (
+      INSERT INTO endpoints (id, workspace_key, url, events, header_names, format, brand, max_concurrency, ordered, start_sequence,
+                             created_at, secret)
+      SELECT 'ep_' || key, key, 'http://127.0.0.1/', '{*}', '{}', 'combined', 'Hookline', 1, false, 0, now(), 'never read' FROM made
+    )
+    INSERT INTO events (id, workspace_key, sequence, type, data, delivery_count, created_at)
+    SELECT 'evt_' || key, key, 1, 'wrong', '{}', 1, now() FROM made`);
+  await vacuumAndCheckpoint(target);
+  for (const [name, since] of [
+    ['with', '2020-01-01'],
+    ['without', undefined],
+  ]) {
+    const start = performance.now();
+    const { id } = await ok(admin.post('/cancellations', { events: ['wrong'], since }));
+    await until(async () => (await ok(admin.get(`/cancellations/${id}`))).status === 'done', 600_000);
+    report(`a cancellation ${name} a time is done in`, (performance.now() - start) / 1000, 's', { atMost: 10 });
+  }
 }

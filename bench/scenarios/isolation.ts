@@ -80,30 +80,12 @@ export async function stalledNames(servers) {
   await reportHealthy(target);
 }
 
+/** Live events to other workspaces and to the very endpoint that is being recovered, until the whole recovery has arrived. */
 export async function recovery(servers) {
-  const target = await warmHookline(servers);
-  const workspace = await target.addWorkspace([(await startSink()).url]);
-  await addHistory(target, workspace, 1_000_000, { delivered: false });
-  await vacuumAndCheckpoint(target);
-  const { path } = workspace.endpoints[0];
-  const start = performance.now();
-  const { id } = await ok(workspace.post(`${path}/recover`, { since: '2000-01-01' }));
-  let progress = { status: 'running' };
-  const watching = until(async () => {
-    progress = await pause(1000).then(() => ok(workspace.get(`${path}/recoveries/${id}`)));
-    return progress.status === 'done';
-  }, 1_800_000);
-  await Promise.all([watching, reportHealthy(target, () => progress.status !== 'done')]);
-  report(`a recovery queues ${progress.queued} deliveries in`, (performance.now() - start) / 1000, 's');
-  reportMemory(target);
-}
-
-/** Live events to the very endpoint that is being recovered, until the whole recovery has arrived. */
-export async function behindRecovery(servers) {
   const count = 100_000;
   const [target, sink] = [await warmHookline(servers), await startSink()];
   const workspace = await target.addWorkspace([sink.url]);
-  await addHistory(target, workspace, count, { delivered: false });
+  await addHistory(target, workspace, count, { as: 'missing' });
   await vacuumAndCheckpoint(target);
   const live = [];
   sink.answer = (response, sentAt) => {
@@ -114,7 +96,10 @@ export async function behindRecovery(servers) {
   const start = performance.now();
   await ok(workspace.post(`${workspace.endpoints[0].path}/recover`, { since: '2000-01-01' }));
   const goesOn = () => sink.latencies.length - live.length < count;
-  const sent = await publishSteadily({ url: target.url, keys: [workspace.key] }, 20, goesOn);
+  const [sent] = await Promise.all([
+    publishSteadily({ url: target.url, keys: [workspace.key] }, 20, goesOn),
+    reportHealthy(target, goesOn),
+  ]);
   report('recovered deliveries', (count * 1000) / (performance.now() - start), '/s');
   await until(() => live.length >= sent.length);
   report('live events to the same endpoint, p99', percentile(live, 0.99), 'ms');

@@ -1,4 +1,5 @@
 // What a bystander gets while another workspace is reading. Each export is a scenario of `npm run bench`.
+import { packId } from '@hookline/db';
 import { ok } from '../../test/support/caller.ts';
 import { reportBystander, startWithBystander } from '../bystander.ts';
 import { addHistory, vacuumAndCheckpoint } from '../history.ts';
@@ -33,12 +34,12 @@ export async function unreadFeedPages(servers) {
 /** A million events of one type and one resource, all delivered to one endpoint. Only the oldest has the type `rare`. */
 async function addLongLog(target) {
   const workspace = await target.addWorkspace([target.sink.url]);
-  const start = await addHistory(target, workspace, MILLION, { delivered: true, resourceId: 'busy' });
+  const start = await addHistory(target, workspace, MILLION, { as: 'delivered', resourceId: 'busy' });
   await target.system.sql(
     `WITH oldest AS (
        UPDATE events SET type = 'rare'
        WHERE workspace_key = (SELECT key FROM workspaces WHERE id = $1) AND sequence = 1 RETURNING id
-     ) UPDATE deliveries SET event_type = 'rare' WHERE event_id = (SELECT id FROM oldest)`,
+     ) UPDATE ended_deliveries SET event_type = 'rare' WHERE id = (SELECT id FROM ended_deliveries ORDER BY id LIMIT 1)`,
     [workspace.id],
   );
   await vacuumAndCheckpoint(target);
@@ -111,27 +112,31 @@ export async function wideLists(servers) {
   target.system.check = undefined;
   const [workspace] = target.workspaces;
   const [endpoint] = workspace.endpoints;
-  await addHistory(target, workspace, 1000, { delivered: false });
+  await addHistory(target, workspace, 1000, { as: 'missing' });
+  const events = await target.system.sql('SELECT id FROM events');
   await target.system.sql(
-    `INSERT INTO deliveries (id, workspace_key, endpoint_id, event_id, event_type, event_sequence, data_bytes, origin,
-                             status, error_code, created_at, completed_at)
-     SELECT 'dlv_' || lpad((sequence * 1000 + n)::text, 28, '0'), workspace_key, CASE n WHEN 1 THEN $1 ELSE 'ep_' || n END,
-            id, type, sequence, 2, 'publish', 'failed', 'timeout', now(), now()
-     FROM events, generate_series(1, 1000) n ORDER BY 1`,
-    [endpoint.id],
+    `INSERT INTO ended_deliveries (id, event_id, workspace_key, endpoint_key, event_type, origin, status, arrived, attempt_count,
+                                   error_code, completed_at)
+     SELECT lpad((nth * 1000 + n)::text, 32, '0')::uuid, event_id, workspace_key, CASE n WHEN 1 THEN key ELSE -n END,
+            'thing.happened', 'publish', 'failed', false, 0, 'timeout', now()
+     FROM endpoints, unnest($2::uuid[]) WITH ORDINALITY AS events(event_id, nth), generate_series(1, 1000) n
+     WHERE endpoints.id = $1 ORDER BY 1`,
+    [endpoint.id, events.map(({ id }) => packId(id))],
   );
   await vacuumAndCheckpoint(target);
-  const [{ id }] = await target.system.sql('SELECT id FROM events LIMIT 1');
+  const [{ id }] = events;
   await reportList(target, workspace, 'the log', `${endpoint.path}/deliveries`, { missing: [true], event_id: [id] });
   await reportList(target, workspace, "an event's deliveries", `/events/${id}/deliveries`);
+  await reportList(target, workspace, 'the missing events', `${endpoint.path}/missing/events`);
 }
 
 /** Of the keys and the endpoints, only the last thousand belong in their lists. */
 const OTHER_ROWS = [
-  `deliveries (id, workspace_key, endpoint_id, event_id, event_type, data_bytes, origin, status, created_at, completed_at)
-   SELECT 'dlv_' || tail, key, endpoint, event, 'thing.happened', 2, 'redeliver', 'failed', now(), now()`,
-  `recoveries (id, endpoint_id, since, after_sequence, cursor_sequence, last_sequence, created_at, completed_at)
-   SELECT 'rec_' || tail, endpoint, now(), 0, 0, 0, now(), now()`,
+  `ended_deliveries (id, event_id, workspace_key, endpoint_key, event_type, origin, status, arrived, attempt_count, completed_at)
+   SELECT lpad(tail, 32, '0')::uuid, event, key, (SELECT key FROM endpoints WHERE id = endpoint), 'thing.happened', 'redeliver',
+          'failed', false, 0, now()`,
+  `recoveries (id, endpoint_id, since, after_sequence, cursor_sequence, furthest_sequence, last_sequence, created_at, completed_at)
+   SELECT 'rec_' || tail, endpoint, now(), 0, 0, 0, 0, now(), now()`,
   `api_keys (id, workspace_key, hash, scopes, created_at, expires_at)
    SELECT 'key_' || tail, key, tail, '{read}', now(), CASE WHEN unlisted THEN now() + interval '1 day' END`,
   `endpoints (id, workspace_key, url, events, header_names, format, brand, max_concurrency, ordered, start_sequence,
@@ -154,10 +159,10 @@ export async function otherLists(servers) {
   await repeat(OTHER_ROWS.length, 2, (index) =>
     target.system.sql(
       `INSERT INTO ${OTHER_ROWS[index]}
-       FROM (SELECT key, $2::text AS endpoint, $3::text AS event FROM workspaces WHERE id = $1) owner, (
+       FROM (SELECT key, $2::text AS endpoint, $3::uuid AS event FROM workspaces WHERE id = $1) owner, (
          SELECT n, lpad(n::text, 28, '0') AS tail, n <= $4 - 1000 AS unlisted FROM generate_series(1, $4::int) n
        ) numbers`,
-      [workspace.id, endpoint.id, event.id, MILLION],
+      [workspace.id, endpoint.id, packId(event.id), MILLION],
     ),
   );
   await vacuumAndCheckpoint(target);

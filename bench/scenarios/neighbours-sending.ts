@@ -38,7 +38,7 @@ export async function largeHanging(servers) {
 }
 
 const countPending = async ({ system }) =>
-  Number((await system.sql(`SELECT count(*) FROM deliveries WHERE next_attempt_at IS NOT NULL`))[0].count);
+  Number((await system.sql(`SELECT count(*) FROM owed WHERE state = 'pending'`))[0].count);
 
 /** The receiver asks for all of them to come back at one moment. */
 export async function retriesTogether(servers) {

@@ -1,3 +1,4 @@
+import { setTimeout as pause } from 'node:timers/promises';
 import { openContext } from '@hookline/core';
 import { createDuties } from '@hookline/janitor';
 import { createLogger, parseSettings, systemClock } from '@hookline/runtime';
@@ -6,18 +7,12 @@ import { ok } from '../../test/support/caller.ts';
 import { onCleanUp } from '../../test/support/clean-up.ts';
 import { until } from '../../test/support/until.ts';
 import { addHistory, vacuumAndCheckpoint } from '../history.ts';
-import { interleave, median, percentile, report } from '../report.ts';
+import { realisticEvent } from '../realistic-events.ts';
+import { interleave, median, report } from '../report.ts';
 import { startHookline } from '../targets.ts';
-import { batchOf, filler, measureThroughput, newEvent, post, publishSteadily, repeat, startSink } from '../traffic.ts';
-import { peakMegabytes } from '../usage.ts';
-
-async function withHistory(servers, deliveries, daysAgo) {
-  const target = await startHookline(servers);
-  for (const workspace of target.workspaces)
-    await addHistory(target, workspace, deliveries / target.workspaces.length, { delivered: true, daysAgo });
-  await vacuumAndCheckpoint(target);
-  return target;
-}
+import { batchOf, filler, measureThroughput, newEvent, post, repeat, startSink } from '../traffic.ts';
+import { peakMegabytes, watchCpu } from '../usage.ts';
+import { withHistory } from './cost-of-history.ts';
 
 function readings({ system, workspaces: [workspace] }) {
   const get = (path) => () => ok(system.admin.get(path, { 'workspace-id': workspace.id }));
@@ -40,12 +35,20 @@ function readings({ system, workspaces: [workspace] }) {
 }
 
 export async function history(servers, rounds) {
-  const [small, large] = [await withHistory(servers, 200_000, 1), await withHistory(servers, 2_000_000, 1)];
-  const tasks = { small: () => measureThroughput(small, 10_000), large: () => measureThroughput(large, 10_000) };
+  const [small, large] = [await withHistory(servers, 0, 1), await withHistory(servers, 5_000_000, 1)];
+  const tasks = {
+    small: () => measureThroughput(small, 10_000, realisticEvent),
+    large: () => measureThroughput(large, 10_000, realisticEvent),
+  };
   await interleave(1, tasks);
   const rates = await interleave(rounds, tasks);
-  report('throughput with 200,000 finished deliveries', median(rates.small), '/s');
-  report('throughput with 2,000,000, against that', median(rates.large) / median(rates.small), '×', { atLeast: 0.85 });
+  report('throughput with no history', median(rates.small), '/s');
+  report(
+    'throughput with 5,000,000 finished deliveries, against that',
+    median(rates.large) / median(rates.small),
+    '×',
+    { atLeast: 0.95 },
+  );
 
   const timed = (read) => async () => {
     const start = performance.now();
@@ -61,24 +64,45 @@ export async function history(servers, rounds) {
   }
 }
 
-export async function purge(servers) {
-  const target = await withHistory(servers, 1_000_000, 6);
-  await target.system.run('janitor');
-  await measureThroughput(target, 5000);
-  const usual = percentile(await publishSteadily(target, 200, (seconds) => seconds < 60), 0.99);
+/** No worker runs, and each delivery has an ordering key of its own. */
+export async function overview(servers) {
+  const target = await startHookline(servers, { settings: { HOOKLINE_METRICS_PORT: '0' } });
+  await target.processes.worker.stop();
+  const workspace = await target.addWorkspace([target.sink.url], { ordered: true });
+  await addHistory(target, workspace, Number(process.env.HOOKLINE_BENCH_BACKLOG ?? 3_500_000), {
+    as: 'pending',
+    small: true,
+  });
+  await vacuumAndCheckpoint(target);
+  for (const [name, read] of Object.entries({
+    'the overview': () => ok(target.system.admin.get('/stats/overview')),
+    'the troubled endpoints': () => ok(target.system.admin.get('/stats/troubled-endpoints')),
+    "the janitor's /metrics": async () => (await fetch(`${target.processes.janitor.metricsUrl}/metrics`)).text(),
+  })) {
+    const times = [];
+    await repeat(7, 1, async () => {
+      // The metrics are kept for a second.
+      await pause(1100);
+      const start = performance.now();
+      await read();
+      times.push(performance.now() - start);
+    });
+    report(name, median(times), 'ms', { atMost: 200 });
+  }
+}
 
-  const policy = { delivery_retention_seconds: 86_400, event_retention_seconds: 86_400 };
-  for (const { id } of target.workspaces) await ok(target.system.admin.patch(`/workspaces/${id}`, { policy }));
-  const purged = async () =>
-    Number((await target.system.sql('SELECT sum(purged_sequence) FROM workspace_counters'))[0].sum);
-  await until(async () => (await purged()) > 0);
-  let done = false;
-  const publishing = publishSteadily(target, 200, () => !done);
-  await until(async () => (await purged()) === 1_000_000, 1_800_000).finally(() => (done = true));
-  const answers = await publishing;
-  report('two janitors purge a million deliveries, with their events, in', answers.length / 200, 's');
-  report('publish p99 at 200 events a second, as usual', usual, 'ms');
-  report('publish p99 meanwhile, against that', percentile(answers, 0.99) / usual, '×', { atMost: 2 });
+/** 5,000 paused endpoints have each missed an event. */
+export async function atRest(servers) {
+  const target = await startHookline(servers);
+  target.system.check = undefined;
+  await repeat(5000, 8, async () => (await target.addWorkspace([target.sink.url], { status: 'disabled' })).publish());
+  await vacuumAndCheckpoint(target);
+  await pause(10_000);
+  const used = watchCpu({ janitor: target.pids.janitor, Postgres: servers.pids.Postgres });
+  await pause(30_000);
+  report('the janitor and Postgres', Object.values(used()).reduce((sum, each) => sum + each) / 300_000, '% core', {
+    atMost: 5,
+  });
 }
 
 export function reportMemory({ pids }) {

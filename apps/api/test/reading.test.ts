@@ -74,6 +74,8 @@ test("answers that are left unread stop their workspace's reads, and nothing els
   socket.write(`GET /api/v1/events HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${workspace.key}\r\n\r\n`.repeat(50));
 
   const refused = await until(async () => {
+    // The key's own rate limit goes by the clock.
+    system.clock.advance(1);
     const answer = await workspace.get('/webhook-endpoints');
     return answer.status !== 200 && answer;
   }, 20_000);

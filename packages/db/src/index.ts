@@ -13,6 +13,7 @@ export * from './deflating.ts';
 export * from './keyring.ts';
 export * from './locks.ts';
 export * from './one-transaction.ts';
+export { packId } from './packed-ids.ts';
 export * from './paging.ts';
 export * from './statement.ts';
 export * from './states.ts';

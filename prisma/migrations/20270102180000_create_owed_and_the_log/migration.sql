@@ -40,7 +40,7 @@ CREATE TABLE owed (
   CONSTRAINT owed_state CHECK (
     num_nonnulls(id, origin, due_at) = CASE state WHEN 'pending' THEN 3 ELSE 0 END AND (reason IS NULL) = (state = 'pending')
   )
-) WITH (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 10000, vacuum_truncate = false);
+) WITH (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 10000);
 
 -- Its indexes are built once it is filled. The wide columns come first, so that no bytes go to padding.
 CREATE TABLE ended_deliveries (
