@@ -15,6 +15,7 @@ import { deliveryHandlers } from './resources/deliveries.ts';
 import { endpointHandlers } from './resources/endpoints.ts';
 import { eventTypeHandlers } from './resources/event-types.ts';
 import { eventHandlers } from './resources/events.ts';
+import { exportHandlers } from './resources/exports.ts';
 import { formatHandlers } from './resources/formats.ts';
 import { incidentHandlers } from './resources/incidents.ts';
 import { keyHandlers } from './resources/keys.ts';
@@ -89,6 +90,7 @@ export function mountRoutes(app: Express, api: Api): void {
     ...recoveryHandlers,
     ...incidentHandlers,
     ...statsHandlers,
+    ...exportHandlers(api),
     ...workspaceHandlers(api),
     ...keyHandlers(api),
     ...operatorHandlers(api),

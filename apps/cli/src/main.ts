@@ -5,6 +5,7 @@ import { addAuditCommand } from './commands/audit.ts';
 import { addCancelCommands } from './commands/cancel.ts';
 import { addDeliveriesCommand } from './commands/deliveries.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
+import { addExportCommand } from './commands/export.ts';
 import { addFreezeCommands } from './commands/freeze.ts';
 import { addImportCommand } from './commands/import.ts';
 import { addListenCommand } from './commands/listen.ts';
@@ -37,6 +38,7 @@ addDeliveriesCommand(program);
 addMissingCommand(program);
 addRecoverCommand(program);
 addUsageCommand(program);
+addExportCommand(program);
 addPortalCommand(program);
 
 program.commandsGroup('Work as a team:');

@@ -3,6 +3,7 @@ import { LIMITS } from './limits.ts';
 import * as deliveries from './schemas/deliveries.ts';
 import * as endpoints from './schemas/endpoints.ts';
 import * as events from './schemas/events.ts';
+import { exportedDeliverySchema, exportedEventSchema, exportQuerySchema } from './schemas/exports.ts';
 import { pageOf, pageQuery, text, timestamp } from './schemas/fields.ts';
 import * as formats from './schemas/formats.ts';
 import * as incidents from './schemas/incidents.ts';
@@ -159,6 +160,11 @@ export const ROUTES = {
     access: 'admin', query: paged, status: 200, response: pageOf(stats.troubledEndpointSchema) },
   listUsage: { method: 'get', path: '/usage', summary: 'Count events, deliveries and attempts for each workspace and day',
     access: 'admin', query: stats.usageQuerySchema, status: 200, response: pageOf(stats.usageSchema) },
+
+  exportEvents: { method: 'get', path: '/export/events', summary: 'Read the events of one workspace or of all, with their keys',
+    access: 'read', spansWorkspaces: true, query: exportQuerySchema, status: 200, response: pageOf(exportedEventSchema) },
+  exportDeliveries: { method: 'get', path: '/export/deliveries', summary: 'Read the deliveries of one workspace or of all, with their attempts',
+    access: 'read', spansWorkspaces: true, query: exportQuerySchema, status: 200, response: pageOf(exportedDeliverySchema) },
 
   createFreeze: { method: 'post', path: '/freezes', summary: 'Hold the matching deliveries; with no fields, all of them',
     access: 'admin', body: incidents.createFreezeSchema, status: 201, response: incidents.freezeSchema, dryRunResponse: incidents.pendingCountSchema },

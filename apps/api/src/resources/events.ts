@@ -17,7 +17,7 @@ function presentEvent({ id, type, createdAt, sequence, data, cancelled }: ShownE
   return { id, type, created_at: createdAt.toISOString(), sequence, ...payload, ...(cancelled && { cancelled }) };
 }
 
-function presentExpanded(row: ShownEvent, { expand }: { expand?: 'keys' }): FeedEvent {
+export function presentExpanded(row: ShownEvent, { expand }: { expand?: 'keys' }): FeedEvent {
   if (!expand) return presentEvent(row);
   const keys = { resource_id: row.resourceId, ordering_key: row.orderingKey, idempotency_key: row.idempotencyKey };
   return { ...presentEvent(row), ...keys };

@@ -1,0 +1,42 @@
+import { withCancelled } from '@hookline/core/incidents';
+import { EXPORT_POSITIONS, exportDeliveries, exportEvents, type ExportRequest } from '@hookline/core/log';
+import { workspaceHeader } from '../auth/caller.ts';
+import type { Api, Call, Handlers } from '../handler.ts';
+import { readPage } from '../http/paging.ts';
+import { presentDelivery } from './deliveries.ts';
+import { presentExpanded } from './events.ts';
+
+type Names = 'exportEvents' | 'exportDeliveries';
+
+export function exportHandlers({ auth }: Api): Handlers<Names> {
+  async function rangeOf({ workspace, caller, request, query }: Call<Names>): Promise<Omit<ExportRequest, 'limit'>> {
+    const named =
+      workspace ?? (workspaceHeader(request) === undefined ? null : await auth.workspaceOf(caller, request));
+    return { workspaceKey: named?.key, since: query.since, until: query.until };
+  }
+
+  return {
+    async exportEvents(call) {
+      const range = await rangeOf(call);
+      return readPage(call.query, {
+        list: `export-events${range.workspaceKey ?? ''}`,
+        position: EXPORT_POSITIONS.events,
+        async fetch(page) {
+          const { rows, next } = await exportEvents(call.context, { ...range, ...page });
+          return { rows: await withCancelled(call.context.db, rows), next };
+        },
+        present: (row) => ({ workspace_id: row.workspaceId, ...presentExpanded(row, { expand: 'keys' }) }),
+      });
+    },
+
+    async exportDeliveries(call) {
+      const range = await rangeOf(call);
+      return readPage(call.query, {
+        list: `export-deliveries${range.workspaceKey ?? ''}`,
+        position: EXPORT_POSITIONS.deliveries,
+        fetch: (page) => exportDeliveries(call.context, { ...range, ...page }),
+        present: (row) => ({ workspace_id: row.workspaceId, ...presentDelivery(row) }),
+      });
+    },
+  };
+}
