@@ -4,6 +4,7 @@ import { parseArgs } from 'node:util';
 import { stopAll } from '../test/support/clean-up.ts';
 import { importEndpoints, relay } from './scenarios/moving-in.ts';
 import * as costs from './scenarios/cost-of-history.ts';
+import { exportHistory } from './scenarios/export.ts';
 import * as incidents from './scenarios/incidents.ts';
 import * as isolation from './scenarios/isolation.ts';
 import { manyWorkspaces } from './scenarios/many-workspaces.ts';
@@ -55,6 +56,7 @@ const SCENARIOS = {
   purge: costs.purge,
   'steady-purge': costs.steadyPurge,
   upgrade: costs.upgrade,
+  export: exportHistory,
   relay,
   import: importEndpoints,
   ...Object.fromEntries(NEIGHBOURS),

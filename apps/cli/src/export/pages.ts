@@ -20,12 +20,12 @@ const MAX_BUSY_MS = 10 * 60_000;
 const MAX_FAULTS = 5;
 
 /** For one request. Only the first gives up at once on a server that is not there, since its URL may be wrong. */
-function patience(isFirst: boolean): (error: HooklineError) => void {
+function patience(isFirst: boolean): (error: Error) => void {
   const deadline = performance.now() + MAX_BUSY_MS;
   let faults = 0;
   let wasBusy = false;
   return (error) => {
-    const isBusy = error.status === 429 || error.status === 503;
+    const isBusy = [429, 503].includes((error as HooklineError).status ?? 0);
     if (isBusy ? performance.now() > deadline : (isFirst && !wasBusy) || ++faults > MAX_FAULTS) throw error;
     if (isBusy && !wasBusy) note(`Waiting: ${error.message}`);
     wasBusy ||= isBusy;
