@@ -1,8 +1,10 @@
 import { ok } from '../support/caller.ts';
 import { DAY } from '../support/clocked-system.ts';
+import { addLongBacklog } from '../support/long-backlog.ts';
+import { runHookline } from '../support/process.ts';
 import { hang, startReceiver } from '../support/receiver.ts';
 import { admin, chores, clock, setUp, system } from '../support/stage.ts';
-import { startSystem } from '../support/system.ts';
+import { ADMIN_KEY, startSystem } from '../support/system.ts';
 import { until } from '../support/until.ts';
 
 test('usage is exact for each day, and outlasts purges and its workspace for 400 days', async () => {
@@ -112,4 +114,14 @@ test('the overview shows a killed worker, a stopped janitor and a Redis that is 
   await real.redis.stop();
   await until(async () => (await overview()).redis === 'down');
   expect(await overview()).toMatchObject({ workers: null, backlog: { due: 5 } });
+});
+
+test('a gauge and the command line say when a backlog was not counted to its end', async () => {
+  const real = await startSystem({ HOOKLINE_METRICS_PORT: '0' }, ['api', 'worker', 'janitor']);
+  const scrape = async () => (await fetch(`${real.processes.janitor.metricsUrl}/metrics`)).text();
+  expect(await scrape()).toContain('\nhookline_backlog_capped 0');
+  const { endpoint } = await addLongBacklog(real);
+  await until(async () => (await scrape()).includes('\nhookline_backlog_capped 1'));
+  const { stdout } = await runHookline(['troubled', '--url', real.url, '--key', ADMIN_KEY]);
+  expect(stdout).toMatch(new RegExp(`${endpoint.id} +paused +\\d{5}\\+ `));
 });

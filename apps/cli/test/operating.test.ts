@@ -113,9 +113,59 @@ describe('recover', () => {
     expect(usage.reduce((sum, day) => sum + day.attempts, 0)).toBe(4);
 
     receiver.holdAnswers();
-    expect(await json(...recover, '--rate', '5')).toMatchObject([{ queued: 3, rate_per_second: 5 }]);
+    const args = [...recover, '--rate', '5', '--json', '--url', system.url, '--key', workspace.key];
+    const following = startHookline(args);
+    await following.printed(/Ctrl-C leaves it running/);
+    expect(await following.stop('SIGINT')).toBe(130);
+    expect(following.stderr()).toContain(`is still running. To stop it: hookline recover ${endpoint.id} --workspace`);
+    expect(following.lines()).toMatchObject([{ status: 'running', queued: 1, rate_per_second: 5 }]);
     expect(await json('recover', endpoint.id, '--stop')).toMatchObject([{ status: 'cancelled' }]);
   });
+
+  test('what a pause missed is listed, enabled and recovered in one call, or sent singly', async () => {
+    const { workspace, receiver, endpoint } = await setUp(200);
+    await ok(workspace.patch(endpoint.path, { status: 'disabled' }));
+    const [first, second, third] = await workspace.publishMany(3, (n) => ({ type: `t.${n}` }));
+    const [listed, refused] = await Promise.all([
+      run(workspace.key, 'missing', '--limit', '2', '--json'),
+      run(workspace.key, 'send', endpoint.id, first.id),
+    ]);
+    expect(objectsIn(listed.stdout)).toMatchObject(
+      [first, second].map(({ id }) => ({ event_id: id, reason: 'disabled' })),
+    );
+    expect([listed.stderr, refused.code]).toEqual([expect.stringContaining('Raise --limit'), 1]);
+
+    const recover = ['recover', endpoint.id, '--missing', '--events', 't.0,t.1', '--enable', '--rate', '20', '--json'];
+    expect(objectsIn((await run(workspace.key, ...recover)).stdout)).toMatchObject([{ status: 'done', queued: 2 }]);
+    const [entry, before] = (await ok(workspace.get('/audit-log'))).data;
+    expect([entry.action, entry.fields, before.action]).toEqual([
+      'recover',
+      expect.arrayContaining(['enable']),
+      'updateEndpoint',
+    ]);
+    expect((await run(workspace.key, 'send', endpoint.id, third.id)).stdout).toMatch(/dlv_\w+ .* t\.2 +pending/);
+    expect((await receiver.received(3))[2].json.id).toBe(third.id);
+  });
+});
+
+test('cancel counts missing events and needs --since for them, and a mistyped type is pointed out', async () => {
+  const { workspace, endpoint } = await setUp(200);
+  await ok(workspace.patch(endpoint.path, { status: 'disabled' }));
+  const [oldest] = await workspace.publishMany(2, () => ({ type: 'bill.paid' }));
+  const cancel = (...args) => run(ADMIN_KEY, 'cancel', '--events', 'bill.*', ...args);
+  const [counted, refused, mistyped] = await Promise.all([
+    cancel('--dry-run'),
+    cancel(),
+    run(ADMIN_KEY, 'freeze', '-w', workspace.id, '--events', 'bill.paid,bill.payd,bil.*'),
+  ]);
+  expect(counted.stdout).toContain(`2 missing events would be written off, the oldest from ${oldest.created_at}`);
+  expect(counted.stderr).toMatch(/^It would be refused/);
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringMatching(/^--since: .* 2 missing events/) });
+  expect(mistyped).toMatchObject({ code: 0, stderr: expect.stringContaining('the type bill.payd or bil.* was found') });
+
+  const done = await cancel('--since', '1h', '--events', 'bill.*,bil.*');
+  expect(done.stdout).toMatch(/MISSING\n.* done +0 +0 +2\n/);
+  expect(done.stderr).toContain('No recent event of the type bil.* was found');
 });
 
 test('portal prints a link whose token opens that workspace, read-only if asked', async () => {

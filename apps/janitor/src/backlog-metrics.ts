@@ -28,5 +28,13 @@ export function exposeBacklog(context: Context): void {
       oldest.set(measured ? (measured.oldest_due_seconds ?? 0) : NaN);
     },
   });
-  for (const gauge of [pending, oldest]) context.metrics.registerMetric(gauge);
+  const capped: Gauge = new Gauge({
+    name: 'hookline_backlog_capped',
+    help: '1 if only the front of the largest backlogs was counted, so that more deliveries are pending.',
+    registers: [],
+    async collect(): Promise<void> {
+      capped.set(Number((await measure())?.capped ?? NaN));
+    },
+  });
+  for (const gauge of [pending, oldest, capped]) context.metrics.registerMetric(gauge);
 }

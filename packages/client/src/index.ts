@@ -2,6 +2,7 @@ export { RawJson } from '@hookline/contract';
 export type {
   AuditEntry,
   Cancellation,
+  CancellationCount,
   Delivery,
   Endpoint,
   Erasure,
@@ -11,6 +12,7 @@ export type {
   FormatDefinition,
   Freeze,
   Missing,
+  MissingEvent,
   NewEvent,
   OperatorKey,
   Page,

@@ -1,12 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Erasure, PendingCount } from '@hookline/client';
+import {
+  HooklineError,
+  type Cancellation,
+  type CancellationCount,
+  type Erasure,
+  type PendingCount,
+} from '@hookline/client';
+import { warnOfUnseenTypes } from '@hookline/client/unseen-types';
 import type { Command } from 'commander';
 import { connectAsOperator, connectToWorkspace, refuseEmptyWorkspace } from '../connection.ts';
 import { CommandError } from '../failure.ts';
 import { commaList, time } from '../input/option-values.ts';
 import { countOf, note, print, printJson } from '../terminal/print.ts';
 import { clearProgress, showProgress } from '../terminal/progress.ts';
-import { printTable } from '../terminal/table.ts';
+import { printList, type Columns } from '../terminal/table.ts';
 import { defineApiCommand, type ApiOptions } from './define.ts';
 
 interface WaitOptions extends ApiOptions {
@@ -24,13 +31,38 @@ interface CancelOptions extends WaitOptions {
 
 const POLL_MS = 500;
 
+const ERASURE_COLUMNS: Columns<Erasure> = {
+  ID: (each) => each.id,
+  WORKSPACE: (each) => each.workspace_id ?? '(all)',
+  STATUS: (each) => each.status,
+  CANCELLED: (each) => each.cancelled,
+  ERASED: (each) => each.erased,
+};
+const CANCELLATION_COLUMNS: Columns<Cancellation> = { ...ERASURE_COLUMNS, MISSING: (each) => each.missing };
+
 export function printPendingCount(answer: PendingCount, fate: string, { json }: ApiOptions): void {
   const count = countOf(answer.count, 'pending delivery', 'pending deliveries');
   if (json) printJson(answer);
   else print(`${answer.capped ? 'At least ' : ''}${count} would be ${fate}.`);
 }
 
-async function follow(started: Erasure, read: () => Promise<Erasure>, options: WaitOptions): Promise<void> {
+function printCancellationCount(answer: CancellationCount, options: CancelOptions): void {
+  printPendingCount(answer, 'cancelled', options);
+  if (answer.missing === 0) return;
+  const missing = `${answer.capped ? 'At least ' : ''}${countOf(answer.missing, 'missing event')}`;
+  if (!options.json) print(`${missing} would be written off, the oldest from ${answer.oldest_missing_at}.`);
+  if (!options.since) note('It would be refused: only a cancellation with --since writes off missing events.');
+}
+
+function nameTheOption(error: unknown): never {
+  throw error instanceof HooklineError && error.field === 'since' ? new CommandError(`--${error.message}`) : error;
+}
+
+async function follow<State extends Erasure>(
+  started: State,
+  read: () => Promise<State>,
+  options: WaitOptions,
+): Promise<State> {
   let state = started;
   if (options.wait && state.status === 'running')
     note(`Waiting for the janitor to finish ${state.id}. It goes on if you stop waiting.`);
@@ -43,9 +75,7 @@ async function follow(started: Erasure, read: () => Promise<Erasure>, options: W
   } finally {
     clearProgress();
   }
-  const row = [state.id, state.workspace_id ?? '(all)', state.status, `${state.cancelled}`, `${state.erased}`];
-  if (options.json) printJson(state);
-  else printTable(['ID', 'WORKSPACE', 'STATUS', 'CANCELLED', 'ERASED'], [row]);
+  return state;
 }
 
 async function cancel(options: CancelOptions): Promise<void> {
@@ -54,9 +84,16 @@ async function cancel(options: CancelOptions): Promise<void> {
   if ([workspaceId, endpoint, events, since, until].every((value) => value === undefined))
     throw new CommandError('Give at least one of --workspace, --endpoint, --events, --since and --until.');
   const body = { endpoint_id: endpoint, events, since, until, erase, dry_run: dryRun };
-  const answer = await client.request('POST /cancellations', { body, idempotencyKey: crypto.randomUUID() });
-  if ('count' in answer) return printPendingCount(answer, 'cancelled', options);
-  await follow(answer, () => client.request('GET /cancellations/{id}', { params: { id: answer.id } }), options);
+  // First, while the deliveries that show a type to be in use are still pending.
+  const warning = await warnOfUnseenTypes(client, { workspace_id: workspaceId, events });
+  if (warning) note(warning);
+  const answer = await client
+    .request('POST /cancellations', { body, idempotencyKey: crypto.randomUUID() })
+    .catch(nameTheOption);
+  if ('count' in answer) return printCancellationCount(answer, options);
+  const params = { id: answer.id };
+  const state = await follow(answer, () => client.request('GET /cancellations/{id}', { params }), options);
+  printList([state], CANCELLATION_COLUMNS, options, '');
 }
 
 async function eraseResource(resourceId: string, options: WaitOptions): Promise<void> {
@@ -66,7 +103,9 @@ async function eraseResource(resourceId: string, options: WaitOptions): Promise<
     body: { resource_id: resourceId },
     idempotencyKey: crypto.randomUUID(),
   });
-  await follow(answer, () => client.request('GET /erasures/{id}', { params: { id: answer.id } }), options);
+  const params = { id: answer.id };
+  const state = await follow(answer, () => client.request('GET /erasures/{id}', { params }), options);
+  printList([state], ERASURE_COLUMNS, options, '');
 }
 
 export function addCancelCommands(program: Command): void {
@@ -79,7 +118,7 @@ export function addCancelCommands(program: Command): void {
     .option('--since <time>', 'of events from this time on: 2h, 2026-05-27, 2026-05-27T10:10:00Z', time)
     .option('--until <time>', 'of events before this time', time)
     .option('--erase', 'also erase the payloads of all matching events, pending or not')
-    .option('--dry-run', 'count the pending deliveries that it would end')
+    .option('--dry-run', 'count the pending deliveries and missing events that it would end')
     .option('--no-wait', 'do not wait until it is done')
     .action(cancel);
 

@@ -1,4 +1,5 @@
 import type { Freeze, Hookline } from '@hookline/client';
+import { warnOfUnseenTypes } from '@hookline/client/unseen-types';
 import type { Command } from 'commander';
 import { connectAsOperator } from '../connection.ts';
 import { CommandError } from '../failure.ts';
@@ -34,7 +35,7 @@ function printFreezes(freezes: Freeze[], { json }: ApiOptions): void {
 }
 
 async function freeze(options: FreezeOptions): Promise<void> {
-  const { client } = await connectAsOperator(options);
+  const { client, workspaceId } = await connectAsOperator(options);
   if (options.list) {
     const freezes = await listFreezes(client);
     if (freezes.length === 0) note('Nothing is frozen.');
@@ -42,9 +43,14 @@ async function freeze(options: FreezeOptions): Promise<void> {
   }
   const body = { events: options.events, reason: options.reason, dry_run: options.dryRun };
   const answer = await client.request('POST /freezes', { body, idempotencyKey: crypto.randomUUID() });
-  if ('count' in answer) return printPendingCount(answer, 'frozen', options);
-  printFreezes([answer], options);
-  note(`Frozen. To let the deliveries go: hookline unfreeze ${answer.id}`);
+  if ('count' in answer) printPendingCount(answer, 'frozen', options);
+  else {
+    printFreezes([answer], options);
+    note(`Frozen. To let the deliveries go: hookline unfreeze ${answer.id}`);
+  }
+  // Last, so that the freeze does not wait for it.
+  const warning = await warnOfUnseenTypes(client, { workspace_id: workspaceId, events: options.events });
+  if (warning) note(warning);
 }
 
 async function unfreeze(id: string | undefined, options: ApiOptions & { all?: boolean }): Promise<void> {

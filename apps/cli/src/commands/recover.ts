@@ -1,11 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Arguments, Hookline, Recovery, RecoveryPreview } from '@hookline/client';
+import type { Arguments, Recovery, RecoveryPreview } from '@hookline/client';
 import { Option, type Command } from 'commander';
 import { CommandError } from '../failure.ts';
 import { commaList, time, wholeNumber } from '../input/option-values.ts';
+import { followRecoveries } from '../recovery/follow.ts';
 import { forEachTarget, type Owned, type Target, type TargetOptions } from '../recovery/targets.ts';
-import { countOf, note } from '../terminal/print.ts';
-import { clearProgress, showProgress } from '../terminal/progress.ts';
 import { printList, type Columns } from '../terminal/table.ts';
 import { defineApiCommand, type ApiOptions } from './define.ts';
 
@@ -24,11 +22,8 @@ interface Options extends ApiOptions, TargetOptions {
 }
 
 type Request = Arguments<'POST /webhook-endpoints/{id}/recover'>['body'];
-type Started = Owned<Recovery>;
 
-const POLL_MS = 500;
-
-const RECOVERY_COLUMNS: Columns<Started> = {
+const RECOVERY_COLUMNS: Columns<Owned<Recovery>> = {
   WORKSPACE: (each) => each.workspace_id,
   ENDPOINT: (each) => each.endpoint_id,
   STATUS: (each) => each.status,
@@ -70,8 +65,9 @@ async function begin(target: Target, options: Options): Promise<Recovery[]> {
     // A pause is its owner's choice, and is not undone in passing.
     if (endpoint.disabled_reason === 'manual' && (options.all || options.allWorkspaces))
       throw new CommandError('It is paused. Name it, with --enable, to resume and recover it.');
-    if (!options.enable) throw new CommandError('It is disabled. Add --enable to enable it first.');
-    await client.request('PATCH /webhook-endpoints/{id}', { ...call, body: { status: 'enabled' } });
+    if (!options.enable) throw new CommandError('It is disabled. Add --enable to enable it too.');
+    // Only where it is needed, since it takes the right to change the endpoint.
+    body.enable = true;
   }
   return [await client.request('POST /webhook-endpoints/{id}/recover', { ...call, body })];
 }
@@ -90,24 +86,6 @@ async function stopAll({ client, call }: Target): Promise<Recovery[]> {
   return stopped;
 }
 
-async function waitForAll(client: Hookline, all: Started[]): Promise<void> {
-  const running = (): Started[] => all.filter(({ status }) => status === 'running');
-  const total = (field: 'progress' | 'queued'): number => all.reduce((sum, each) => sum + each[field], 0);
-  if (running().length > 0) note('Waiting for the janitor to queue the rest. It goes on if you stop waiting.');
-  try {
-    while (running().length > 0) {
-      showProgress(`${countOf(total('queued'), 'delivery', 'deliveries')} queued`, total('progress') / all.length);
-      await sleep(POLL_MS);
-      for (const each of running()) {
-        const call = { workspaceId: each.workspace_id, params: { id: each.endpoint_id, recoveryId: each.id } };
-        Object.assign(each, await client.request('GET /webhook-endpoints/{id}/recoveries/{recoveryId}', call));
-      }
-    }
-  } finally {
-    clearProgress();
-  }
-}
-
 async function recover(id: string | undefined, options: Options): Promise<void> {
   const { since, until } = options;
   if ([id, options.all, options.allWorkspaces].filter(Boolean).length !== 1)
@@ -124,7 +102,7 @@ async function recover(id: string | undefined, options: Options): Promise<void> 
     printList(results, PREVIEW_COLUMNS, options, none);
   } else {
     const { client, results } = await forEachTarget(id, options, 'was not recovered', (each) => begin(each, options));
-    if (options.wait) await waitForAll(client, results);
+    if (options.wait) await followRecoveries(client, results);
     printList(results, RECOVERY_COLUMNS, options, none);
   }
 }
@@ -147,7 +125,7 @@ export function addRecoverCommand(program: Command): void {
     .addOption(new Option('--stop', 'stop the recoveries that are under way').conflicts(forStarting))
     .option('--all', 'every endpoint of the workspace')
     .option('--all-workspaces', "every endpoint of every workspace; needs an operator's key")
-    .option('--enable', 'first enable an endpoint that is disabled')
-    .option('--no-wait', 'do not wait until all is queued')
+    .option('--enable', 'also enable an endpoint that is disabled; its overdue retries keep to --rate')
+    .option('--no-wait', 'start it, and do not follow it')
     .action(recover);
 }
