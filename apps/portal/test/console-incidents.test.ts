@@ -1,11 +1,12 @@
 import { Redis } from 'ioredis';
 import { ok } from '../../../test/support/caller.ts';
+import { addLongBacklog } from '../../../test/support/long-backlog.ts';
 import { hang, startReceiver } from '../../../test/support/receiver.ts';
 import { until } from '../../../test/support/until.ts';
 import { button, expectAccessible, field, heading, link, MARKUP, newTab, rows, text } from './browser.ts';
 import { search, startConsole } from './console.ts';
 
-const { system, openConsole } = await startConsole(['api', 'worker', 'janitor']);
+const { system, openConsole, keyOf } = await startConsole(['api', 'worker', 'janitor']);
 
 test('a freeze and a cancellation count first, and a banner lasts as long as the freeze', async () => {
   const [workspace, receiver] = [await system.workspace(), await startReceiver()];
@@ -75,6 +76,73 @@ test('only the scope that was counted can be confirmed, and its times are given 
   );
   await dialog.getByRole('checkbox').check();
   await button(dialog, 'Cancel them for good').waitFor({ state: 'detached' });
+});
+
+test('a cancellation counts missing events and needs a start for them, and a mistyped type asks first', async () => {
+  const workspace = await system.workspace();
+  const endpoint = await workspace.addEndpoint(await startReceiver());
+  await ok(workspace.patch(endpoint.path, { status: 'disabled' }));
+  await workspace.publishMany(5, () => ({ type: 'bill.paid' }));
+  const page = await openConsole('/incidents');
+  const dialog = page.getByRole('dialog');
+  const count = async (wanted) => {
+    await button(dialog, 'Count deliveries').click();
+    await text(dialog, wanted);
+  };
+  await button(page, 'Freeze').click();
+  await field(dialog, 'Event types').fill('bill.paid, bill.payd');
+  await count('No recent event of the type bill.payd was found');
+  await button(dialog, 'Freeze anyway').waitFor();
+  await button(dialog, 'Cancel').click();
+
+  await button(page, 'Cancel deliveries').click();
+  await field(dialog, 'Event types').fill('bill.*, bil.*');
+  await count(/would also write off 5 missing events, the oldest from .*, and so is refused/);
+  await field(dialog, 'Published from: time').fill('10:20:30');
+  await field(dialog, 'Published from: day').clear();
+  await count('Pick a day, or clear the time');
+  await field(dialog, 'Published from: day').fill('2020-02-01');
+  await count(/type bil\.\* was found.*\(2020-02-01 04:35:30 UTC\)\. It also writes off 5 missing events/);
+  await expectAccessible(page);
+  await button(dialog, 'Cancel them for good').click();
+  await text(page, 'and written off 5 missing events');
+});
+
+test('the search offers to send what may be sent, and says why the rest may not', async () => {
+  const workspace = await system.workspace({ policy: { retry_schedule: [3600] } });
+  const [resumed, failing, stillPaused] = [await startReceiver(), await startReceiver(500), await startReceiver()];
+  const endpoints = [];
+  for (const receiver of [resumed, failing, stillPaused]) endpoints.push(await workspace.addEndpoint(receiver));
+  for (const { path } of [endpoints[0], endpoints[2]]) await ok(workspace.patch(path, { status: 'disabled' }));
+  const [good, wrong, erased] = await workspace.publishMany(3, (n) => ({ type: `step.${n}`, resource_id: 'order_9' }));
+  await until(async () => (await workspace.deliveries(endpoints[1])).every(({ attempt_count }) => attempt_count === 1));
+  await ok(workspace.patch(endpoints[0].path, { status: 'enabled' }));
+  await ok(
+    system.admin.post('/cancellations', { workspace_id: workspace.id, events: ['step.1'], since: '2020-01-01' }),
+  );
+  await ok(system.admin.delete(`/events/${erased.id}/data`));
+  failing.answer = 200;
+
+  const page = await openConsole('/search?q=order_9', await keyOf('support'));
+  const card = ({ id }) => page.locator('.card', { hasText: id });
+  for (const event of [good, wrong, erased]) await text(card(event), 'Endpoint paused');
+  await text(card(wrong), 'Event cancelled');
+  await text(card(wrong), 'The event was cancelled before it arrived');
+  await text(card(erased), 'Event erased');
+  for (const name of ['Send', 'Try now']) await button(page, name).waitFor();
+  expect(await page.getByRole('main').getByRole('button').allTextContents()).toEqual(['Try now', 'Send']);
+  await expectAccessible(page);
+  await button(page, 'Send').click();
+  await button(page, 'Send the event').click();
+  await button(page, 'Try now').click();
+  await button(page, 'Make the attempt').click();
+  expect([(await resumed.received())[0].json.id, (await failing.received(4))[3].json.id]).toEqual([good.id, good.id]);
+
+  await openConsole(`/search?q=${wrong.id}`);
+  await button(page, 'Send').click();
+  await text(page, 'An operator has cancelled it');
+  await button(page, 'Send the event').click();
+  expect((await resumed.received(2))[1].json.id).toBe(wrong.id);
 });
 
 test('a redelivery is not sent if the event has arrived since the page was read', async () => {
@@ -170,6 +238,12 @@ test('the overview names who holds the backlog, and what has stopped', async () 
   await link(page, 'Overview').click();
   await heading(page, 'Backlog');
   expect(await rows(page, 'Troubled endpoints', 2)).toEqual(troubled);
+
+  const long = await addLongBacklog(system);
+  await page.reload();
+  await text(page, 'Only the front of the largest backlogs was counted');
+  expect((await rows(page, 'Troubled endpoints', 3))[0]).toMatch(/Paused\s+[\d,]+\+/);
+  await system.sql('DELETE FROM owed WHERE endpoint_id = $1', [long.endpoint.id]);
 
   const limitRedis = (bytes) => {
     const redis = new Redis(system.redis.url);

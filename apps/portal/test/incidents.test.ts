@@ -45,8 +45,8 @@ test('what has not arrived stays in sight until it has, and a duplicate is asked
   await text(page, '29 events have not arrived');
   await text(page, 'Failed, but arrived');
   await expectAccessible(page);
-  await link(page, 'deliveries failed').click();
-  await page.getByText('Failed, but arrived').waitFor({ state: 'detached' });
+  await link(page, 'missing events').click();
+  expect((await rows(page, 'Missing events', 20))[0]).toMatch(/invoice\.voided[^]*Its delivery failed/);
 
   await button(page, 'Recover missed events').click();
   const dialog = page.getByRole('dialog');
@@ -82,15 +82,83 @@ test('what a pause missed is shown, and a paced recovery can be stopped', async 
 
   await page.goBack();
   await text(page, '60 events have not arrived');
+  await link(page, 'missing events').click();
+  expect((await rows(page, 'Missing events', 20))[0]).toMatch(new RegExp(`${event.id}\\s+Paused or disabled`));
+  await page.waitForFunction('scrollY > 300');
+  await expectAccessible(page);
+  await button(page, 'Send').first().click();
+  expect((await receiver.received())[0].json.id).toBe(event.id);
+  await text(page, '59 events have not arrived');
+
   await button(page, 'Recover').click();
   await field(page, 'Events a second').fill('1');
   await button(page.getByRole('dialog'), 'Recover').click();
-  await text(page, 'in its turn of the recovery');
+  await text(page, 'Recovering missed events');
+  // Another one, of a time with no events, is done at once.
+  await ok(workspace.post(`${endpoint.path}/recover`, { since: '2020-01-01', until: '2020-01-02' }));
+  await page.reload();
+  await text(page, 'Nothing was recovered');
+  await text(page, /So far \d+ missed events? since/);
   await expectAccessible(page);
   await button(page, 'Stop').click();
   await text(page, 'Recovery stopped');
-  await text(page, /\d+ events have not arrived/);
+  await until(async () => {
+    const shown = await page.getByRole('main').innerText();
+    const [arrived, missing] = [/: (\d+) arrived/, /(\d+) events have not arrived/].map((each) =>
+      Number(each.exec(shown)?.[1] ?? 0),
+    );
+    return arrived + missing === 59 && arrived === receiver.requests.length - 1;
+  });
   expect(receiver.requests.length).toBeLessThan(60);
+});
+
+test('"Enable and recover" is one call, starts at the oldest event, and counts the overdue retries', async () => {
+  const { receiver, workspace, endpoint, page } = await openEndpoint(500, { retry_schedule: [3600] });
+  const [oldest] = await workspace.publishMany(3, () => ({ type: 'retried' }));
+  await until(async () => (await workspace.deliveries(endpoint)).every(({ attempt_count }) => attempt_count === 1));
+  await ok(workspace.patch(endpoint.path, { status: 'disabled' }));
+  await system.sql('UPDATE owed SET due_at = now() WHERE endpoint_id = $1', [endpoint.id]);
+  await workspace.publishMany(2, (n) => ({ type: `missed.${n}` }));
+  receiver.answer = 200;
+  await page.reload();
+  await button(page, 'Enable and recover').click();
+  const dialog = page.getByRole('dialog');
+  await text(dialog, '5 events will be sent, with 3 retries that are waiting or overdue');
+  await dialog.getByLabel('retried (3)').uncheck();
+  await dialog.getByLabel('missed.0 (1)').uncheck();
+  await text(dialog, '4 events will be sent, with 3 retries');
+  await field(dialog, 'Events a second').fill('20');
+  const changes = [];
+  const record = (request) =>
+    request.method() === 'GET' || request.url().endsWith('/preview') || changes.push(request.postDataJSON());
+  page.on('request', record);
+  await button(dialog, 'Enable and recover').click();
+  await text(page, /4 missed events since .*: 4 arrived/);
+  page.off('request', record);
+  expect(changes).toEqual([{ since: oldest.created_at, enable: true, rate_per_second: 20, events: ['missed.1'] }]);
+});
+
+test('a cancelled event is shown as that, and cannot be redelivered', async () => {
+  const { workspace, endpoint, page } = await openEndpoint(500, NO_RETRIES);
+  const events = await workspace.publishMany(2, (n) => ({ type: `wrong.${n}` }));
+  await workspace.ended(endpoint, 2);
+  const since = events[0].created_at;
+  await ok(system.admin.post('/cancellations', { since, events: ['wrong.0'], workspace_id: workspace.id }));
+  await ok(system.admin.post('/cancellations', { since, events: ['wrong.1'], endpoint_id: endpoint.id }));
+  for (const type of ['wrong.1', 'wrong.0']) {
+    await link(page, type).click();
+    await text(page, 'This event was cancelled');
+    expect(await button(page, 'Redeliver').count()).toBe(0);
+    await link(page, 'Endpoint').click();
+  }
+  await link(page, 'Events').click();
+  expect(await rows(page, 'Events', 2)).toEqual([
+    expect.not.stringContaining('Cancelled'),
+    expect.stringContaining('Cancelled'),
+  ]);
+  await link(page, 'wrong.0').click();
+  await text(page, 'The sender has cancelled this event');
+  await expectAccessible(page);
 });
 
 test('a delivery says where it went, with its headers, also once the endpoint has moved or is gone', async () => {

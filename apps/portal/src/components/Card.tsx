@@ -1,16 +1,17 @@
-import type { ReactNode } from 'react';
+import type { ReactNode, Ref } from 'react';
 
 interface CardProps {
   title?: ReactNode;
   actions?: ReactNode;
   /** The content reaches the edges, as a table does. */
   flush?: boolean;
+  ref?: Ref<HTMLElement>;
   children: ReactNode;
 }
 
-export function Card({ title, actions, flush, children }: CardProps): ReactNode {
+export function Card({ title, actions, flush, ref, children }: CardProps): ReactNode {
   return (
-    <section className="card">
+    <section ref={ref} className="card">
       {title && (
         <div className="card-header">
           <h2>{title}</h2>

@@ -13,6 +13,8 @@ interface EventDeliveriesProps {
   /** In the console. */
   workspaceId?: string;
   link: (delivery: Delivery, text: ReactNode) => ReactNode;
+  /** For the row of an endpoint that has no delivery in view. */
+  otherTools?: (endpointId: string) => ReactNode;
 }
 
 /** Where the delivery last went, which may not be where its endpoint is now. */
@@ -26,7 +28,7 @@ function Destination({ delivery, workspaceId }: { delivery: Delivery; workspaceI
 }
 
 /** What became of one event, at each endpoint. */
-export function EventDeliveries({ eventId, workspaceId, link }: EventDeliveriesProps): ReactNode {
+export function EventDeliveries({ eventId, workspaceId, link, otherTools }: EventDeliveriesProps): ReactNode {
   const [query, setQuery] = useState<{ limit: number; cursor?: string }>({ limit: PAGE_SIZE });
   const showsFew = query.limit === PAGE_SIZE;
   const deliveries = useAnswer('GET /events/{id}/deliveries', { params: { id: eventId }, query, workspaceId }, (page) =>
@@ -60,6 +62,7 @@ export function EventDeliveries({ eventId, workspaceId, link }: EventDeliveriesP
           <OtherEndpoints
             eventId={eventId}
             workspaceId={workspaceId}
+            tools={otherTools}
             shown={page.data.map(({ endpoint_id }) => endpoint_id)}
           />
         </>

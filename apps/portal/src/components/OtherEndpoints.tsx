@@ -1,6 +1,6 @@
 import { LIMITS, type EventOutcome } from '@hookline/contract';
 import type { ReactNode } from 'react';
-import { EVERY, useAnswer } from '../api/queries.ts';
+import { useOutcomes } from '../api/outcomes.ts';
 import { Badge, type Tone } from './Badge.tsx';
 import { Loaded } from './Loaded.tsx';
 import { Table } from './Table.tsx';
@@ -27,13 +27,14 @@ interface OtherEndpointsProps {
   workspaceId?: string;
   /** The endpoints whose deliveries are in view. */
   shown: string[];
+  /** What can be done about an endpoint's row. */
+  tools?: (endpointId: string) => ReactNode;
 }
 
 /** What became of an event at the workspace's other endpoints. */
-export function OtherEndpoints({ eventId: id, workspaceId, shown }: OtherEndpointsProps): ReactNode {
-  const call = { params: { id }, query: { limit: LIMITS.pageItems }, workspaceId };
+export function OtherEndpoints({ eventId, workspaceId, shown, tools }: OtherEndpointsProps): ReactNode {
   return (
-    <Loaded query={useAnswer('GET /events/{id}/endpoints', call, EVERY.seldom)}>
+    <Loaded query={useOutcomes(eventId, workspaceId)}>
       {(page) => (
         <>
           <Table
@@ -51,9 +52,10 @@ export function OtherEndpoints({ eventId: id, workspaceId, shown }: OtherEndpoin
               {
                 title: shown.length > 0 ? 'Other endpoints' : 'Endpoint',
                 className: 'main',
-                cell: ({ url, outcome }) => (
+                cell: ({ endpoint_id, url, outcome }) => (
                   <>
                     {url}
+                    {tools?.(endpoint_id)}
                     <div className="muted small">{OUTCOMES[outcome].reason}</div>
                   </>
                 ),

@@ -1,10 +1,19 @@
 import type { Delivery } from '@hookline/client';
 import type { ReactNode } from 'react';
-import { formatCount } from '../text/numbers.ts';
+import { formatCapped } from '../text/numbers.ts';
 import { Badge } from './Badge.tsx';
 
-export function DeliveryBadge({ status, attempt_count, arrived, waiting_for }: Delivery): ReactNode {
+export function EventBadges({ cancelled, erased }: { cancelled?: boolean; erased?: boolean }): ReactNode {
+  return (
+    <>
+      {cancelled && <Badge tone="warning">Cancelled</Badge>} {erased && <Badge tone="neutral">Erased</Badge>}
+    </>
+  );
+}
+
+export function DeliveryBadge({ status, attempt_count, arrived, waiting_for, last_error }: Delivery): ReactNode {
   if (status === 'delivered') return <Badge tone="good">Delivered</Badge>;
+  if (last_error?.code === 'cancelled' && !arrived) return <Badge tone="neutral">Cancelled</Badge>;
   if (status === 'failed')
     return arrived ? <Badge tone="neutral">Failed, but arrived</Badge> : <Badge tone="bad">Failed</Badge>;
   if (waiting_for) return <Badge tone="neutral">Waiting</Badge>;
@@ -31,7 +40,7 @@ interface Tally {
 const isNone = (tally?: Tally): boolean => tally?.count === 0 && !tally.capped;
 
 function tallyText(tally?: Tally): string | undefined {
-  return tally?.count ? formatCount(tally.count) + (tally.capped ? '+' : '') : undefined;
+  return tally?.count ? formatCapped(tally.count, tally.capped) : undefined;
 }
 
 interface EndpointBadgeProps {

@@ -3,14 +3,22 @@ import { Link } from 'react-router';
 import { Card } from '../components/Card.tsx';
 import { deliveryPath } from '../components/DeliveryTable.tsx';
 import { EventDeliveries } from '../components/EventDeliveries.tsx';
+import { EventBadges } from '../components/StatusBadges.tsx';
 import { Time } from '../components/Time.tsx';
 import { JobLink } from './BoardLinks.tsx';
 import { PortalLink } from './PortalLink.tsx';
-import { Redeliver } from './Redeliver.tsx';
+import { SendEvent } from './SendEvent.tsx';
 
 interface EventOutcomeProps {
   workspaceId: string;
-  event: { id: string; type: string; created_at: string; resource_id?: string | null };
+  event: {
+    id: string;
+    type: string;
+    created_at: string;
+    resource_id?: string | null;
+    cancelled?: boolean;
+    erased?: boolean;
+  };
 }
 
 /** An event and what became of it, with links into its workspace's portal. */
@@ -18,7 +26,11 @@ export function EventOutcome({ workspaceId, event }: EventOutcomeProps): ReactNo
   return (
     <Card
       flush
-      title={<span className="mono">{event.type}</span>}
+      title={
+        <>
+          <span className="mono">{event.type}</span> <EventBadges {...event} />
+        </>
+      }
       actions={
         <p className="muted small">
           <PortalLink workspaceId={workspaceId} to={`/events/${event.id}`} className="mono">
@@ -37,6 +49,11 @@ export function EventOutcome({ workspaceId, event }: EventOutcomeProps): ReactNo
       <EventDeliveries
         eventId={event.id}
         workspaceId={workspaceId}
+        otherTools={(endpointId) => (
+          <div className="row-tools">
+            <SendEvent workspaceId={workspaceId} event={event} endpointId={endpointId} />
+          </div>
+        )}
         link={(delivery, text) => (
           <>
             <PortalLink workspaceId={workspaceId} to={deliveryPath(delivery)} className="row-link">
@@ -44,7 +61,12 @@ export function EventOutcome({ workspaceId, event }: EventOutcomeProps): ReactNo
             </PortalLink>
             <div className="row-tools">
               <JobLink delivery={delivery} />
-              <Redeliver workspaceId={workspaceId} delivery={delivery} />
+              <SendEvent
+                workspaceId={workspaceId}
+                event={event}
+                endpointId={delivery.endpoint_id}
+                delivery={delivery}
+              />
             </div>
           </>
         )}

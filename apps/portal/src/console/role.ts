@@ -7,7 +7,7 @@ interface Rights {
   role: Role;
   /** Changes anything, publishes, and reads operator keys and the audit log. */
   isAdmin: boolean;
-  /** Redelivers, and makes portal links. */
+  /** Sends an event that is not cancelled, and makes portal links. */
   canSupport: boolean;
 }
 

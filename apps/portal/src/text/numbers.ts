@@ -1,5 +1,8 @@
 export const formatCount = (count: number): string => count.toLocaleString('en');
 
+/** `capped` says that counting stopped there. */
+export const formatCapped = (count: number, capped: boolean): string => formatCount(count) + (capped ? '+' : '');
+
 export const formatCompact = (count: number): string => count.toLocaleString('en', { notation: 'compact' });
 
 export function countOf(count: number, one: string, many = `${one}s`): string {

@@ -18,7 +18,7 @@ const ERRORS: Record<DeliveryError['code'], { name: string; advice?: string }> =
   },
   oauth2: { name: 'No OAuth2 token', advice: "Check the endpoint's OAuth2 settings, and that the token server is up." },
   erased: { name: 'Data erased', advice: 'It cannot be sent again.' },
-  cancelled: { name: 'Cancelled', advice: 'Only a redelivery sends it.' },
+  cancelled: { name: 'Cancelled' },
 };
 
 export const ORIGINS: Record<DeliveryOrigin, string> = {

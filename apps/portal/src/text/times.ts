@@ -18,11 +18,11 @@ export interface LocalTime {
   clock: string;
 }
 
-export function toLocalTime(time: string): LocalTime {
+export function toLocalTime(time: string, withSeconds = false): LocalTime {
   const date = new Date(time);
   if (Number.isNaN(date.getTime())) return { day: '', clock: '' };
   const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString();
-  return { day: local.slice(0, 10), clock: local.slice(11, 16) };
+  return { day: local.slice(0, 10), clock: local.slice(11, withSeconds ? 19 : 16) };
 }
 
 /** A day alone means its start. Empty without a day. */

@@ -13,7 +13,7 @@ export function CancellationProgress({ id }: { id: string }): ReactNode {
   );
   return (
     <Loaded query={query}>
-      {({ status, cancelled, erase, erased, ...scope }) => (
+      {({ status, cancelled, missing, erase, erased, ...scope }) => (
         <Notice
           tone={status === 'done' ? 'neutral' : 'warning'}
           role="status"
@@ -21,6 +21,7 @@ export function CancellationProgress({ id }: { id: string }): ReactNode {
         >
           <p>
             It has ended {countOf(cancelled, 'delivery', 'deliveries')} of {describeScope(scope)}
+            {missing > 0 && `, and written off ${countOf(missing, 'missing event')}`}
             {erase && `, and erased ${countOf(erased, 'payload')}`}.
           </p>
         </Notice>

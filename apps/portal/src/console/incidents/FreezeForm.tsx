@@ -1,4 +1,5 @@
 import type { PendingCount } from '@hookline/client';
+import { warnOfUnseenTypes } from '@hookline/client/unseen-types';
 import type { ReactNode } from 'react';
 import { useApi } from '../../api/ApiProvider.tsx';
 import type { Entries } from '../../components/entries.ts';
@@ -12,11 +13,12 @@ export function FreezeForm({ close }: { close: () => void }): ReactNode {
   const freeze = async (entries: Entries): Promise<void> => {
     const body = { ...readScope(entries), reason: entries.text('reason') || null };
     if (!entries.has('confirmed')) {
-      const pending = (await api.request('POST /freezes', { body: { ...body, dry_run: true } })) as PendingCount;
-      entries.confirm(
-        `This holds ${countPending(pending)}, and all new ones, of ${describeScope(body)}.`,
-        'Freeze now',
-      );
+      const [pending, warning] = await Promise.all([
+        api.request('POST /freezes', { body: { ...body, dry_run: true } }) as Promise<PendingCount>,
+        warnOfUnseenTypes(api, body),
+      ]);
+      const effect = `This holds ${countPending(pending)}, and all new ones, of ${describeScope(body)}.`;
+      entries.confirm(warning ? `${warning} ${effect}` : effect, warning ? 'Freeze anyway' : 'Freeze now');
     }
     await api.request('POST /freezes', { body });
     close();

@@ -4,7 +4,7 @@ import { Badge, type Tone } from '../../components/Badge.tsx';
 import { Empty } from '../../components/Empty.tsx';
 import { Table } from '../../components/Table.tsx';
 import { Time } from '../../components/Time.tsx';
-import { formatCount } from '../../text/numbers.ts';
+import { formatCapped } from '../../text/numbers.ts';
 import { PortalLink } from '../PortalLink.tsx';
 
 const REASONS: Record<TroubledEndpoint['reason'], { tone: Tone; name: string; meaning: string }> = {
@@ -61,7 +61,7 @@ export function TroubledTable({ endpoints }: { endpoints: TroubledEndpoint[] }):
       columns={[
         { title: 'Endpoint', className: 'main', cell: (endpoint) => <Subject {...endpoint} /> },
         { title: 'Reason', className: 'extra', cell: (endpoint) => <ReasonBadge {...endpoint} /> },
-        { title: 'Pending', className: 'number', cell: ({ pending }) => formatCount(pending) },
+        { title: 'Pending', className: 'number', cell: ({ pending, capped }) => formatCapped(pending, capped) },
         {
           title: 'Oldest pending',
           className: 'extra muted',

@@ -5,21 +5,23 @@ import { useFilters } from '../../components/address.ts';
 import { Card } from '../../components/Card.tsx';
 import { deliveryPath, DeliveryTable } from '../../components/DeliveryTable.tsx';
 import { Empty } from '../../components/Empty.tsx';
-import { ChoiceFilter, FilterBar, TimeFilters } from '../../components/Filters.tsx';
+import { FilterBar, TimeFilters } from '../../components/Filters.tsx';
 import { LoadedPage } from '../../components/LoadedPage.tsx';
 import { Pager, usePageQuery } from '../../components/Pager.tsx';
 import { OfWholeType, TypeFilter } from '../../components/TypeFilter.tsx';
+import { useLogAnchor } from './log-link.ts';
+import { StatusFilter } from './StatusFilter.tsx';
 
 const FILTERS = ['status', 'event_type', 'since', 'until'];
 
-export function DeliveryLog({ endpointId }: { endpointId: string }): ReactNode {
+export function DeliveryLog({ endpointId, isDeleted }: { endpointId: string; isDeleted?: boolean }): ReactNode {
   const [filters] = useFilters(...FILTERS);
-  const missing = filters.status === 'missing' && { status: undefined, missing: true };
   const log = useAnswer(
     'GET /webhook-endpoints/{id}/deliveries',
-    { params: { id: endpointId }, query: { ...filters, ...missing, ...usePageQuery() } },
+    { params: { id: endpointId }, query: { ...filters, ...usePageQuery() } },
     EVERY.often,
   );
+  const card = useLogAnchor(log.isSuccess && !log.isPlaceholderData);
   const empty =
     Object.keys(filters).length > 0 ? (
       <Empty title="No delivery matches">Change or clear the filters.</Empty>
@@ -27,15 +29,9 @@ export function DeliveryLog({ endpointId }: { endpointId: string }): ReactNode {
       <Empty title="No deliveries yet">They appear here as events are sent to this endpoint.</Empty>
     );
   return (
-    <Card title="Deliveries" actions={!log.error && <span className="key live">Live</span>} flush>
+    <Card ref={card} title="Deliveries" actions={!log.error && <span className="key live">Live</span>} flush>
       <FilterBar names={FILTERS}>
-        <ChoiceFilter name="status" label="Status">
-          <option value="">Any</option>
-          <option value="delivered">Delivered</option>
-          <option value="pending">Pending or retrying</option>
-          <option value="failed">Failed</option>
-          <option value="missing">Failed, and not arrived</option>
-        </ChoiceFilter>
+        <StatusFilter isDeleted={isDeleted} />
         <TypeFilter name="event_type" />
         <TimeFilters />
       </FilterBar>

@@ -2,6 +2,7 @@ import type { DeliveryDetail } from '@hookline/contract';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
 import { statusOf } from '../../api/errors.ts';
+import { outcomeAt, useOutcomes } from '../../api/outcomes.ts';
 import { EVERY, refreshFor, useAnswer } from '../../api/queries.ts';
 import { Card } from '../../components/Card.tsx';
 import { formerUrl } from '../../components/DeliveryTable.tsx';
@@ -32,12 +33,22 @@ export function DeliveryPage(): ReactNode {
   );
 }
 
+/** Undefined until that is known. */
+function useIsCancelled({ event_id: id, endpoint_id, last_error }: DeliveryDetail): boolean | undefined {
+  const event = useAnswer('GET /events/{id}', { params: { id } });
+  const outcomes = useOutcomes(id);
+  if (last_error?.code === 'cancelled') return true;
+  if (event.isPending || outcomes.isPending) return undefined;
+  return event.data?.cancelled ?? outcomeAt(outcomes.data, endpoint_id) === 'cancelled';
+}
+
 function DeliveryView({ delivery }: { delivery: DeliveryDetail }): ReactNode {
   const { canWrite } = useSession();
   const { endpoint_id: id, last_error: error } = delivery;
   const { data: endpoint, error: refusal } = useAnswer('GET /webhook-endpoints/{id}', { params: { id } }, EVERY.seldom);
   const isDeleted = statusOf(refusal) === 404;
-  const sendable = canWrite && delivery.request_body !== null;
+  const isCancelled = useIsCancelled(delivery);
+  const sendable = canWrite && delivery.request_body !== null && isCancelled === false;
   const last = delivery.attempts.at(-1);
   const sentTo = last && (last.url ?? last.host);
   const hasMoved = endpoint && formerUrl(delivery, endpoint);
@@ -57,6 +68,11 @@ function DeliveryView({ delivery }: { delivery: DeliveryDetail }): ReactNode {
           </Link>
         )}
       </PageHeader>
+      {isCancelled && (
+        <Notice tone="warning" title="This event was cancelled">
+          <p>Only the sender can send it again.</p>
+        </Notice>
+      )}
       {delivery.status === 'failed' && delivery.arrived ? (
         <Notice tone="good" title="This event has arrived">
           <p>
@@ -66,6 +82,7 @@ function DeliveryView({ delivery }: { delivery: DeliveryDetail }): ReactNode {
         </Notice>
       ) : (
         delivery.status !== 'delivered' &&
+        !isCancelled &&
         error && (
           <Notice tone={delivery.status === 'failed' ? 'bad' : 'warning'}>
             <p>{explainError(error)}</p>

@@ -5,6 +5,7 @@ import { useApi } from '../../api/ApiProvider.tsx';
 import { statusOf } from '../../api/errors.ts';
 import { EVERY, useAction, useAnswer } from '../../api/queries.ts';
 import { ActionButton } from '../../components/ActionButton.tsx';
+import { useFilters } from '../../components/address.ts';
 import { Card } from '../../components/Card.tsx';
 import { Chart } from '../../components/Chart.tsx';
 import { deliveryPath } from '../../components/DeliveryTable.tsx';
@@ -14,6 +15,7 @@ import { PageHeader } from '../../components/PageHeader.tsx';
 import { RangePicker, useRange } from '../../components/RangePicker.tsx';
 import { EndpointBadge } from '../../components/StatusBadges.tsx';
 import { DeliveryLog } from '../deliveries/DeliveryLog.tsx';
+import { MissingEvents } from '../deliveries/MissingEvents.tsx';
 import { useSession } from '../session.ts';
 import { EndpointDetails } from './EndpointDetails.tsx';
 import { HealthNotice } from './HealthNotice.tsx';
@@ -49,7 +51,7 @@ function DeletedEndpoint({ id }: { id: string }): ReactNode {
             back={BACK}
             summary={`The log of ${id} stays here for as long as deliveries are kept.`}
           />
-          <DeliveryLog endpointId={id} />
+          <DeliveryLog endpointId={id} isDeleted />
         </>
       )}
     </Loaded>
@@ -61,10 +63,8 @@ function EndpointView({ endpoint }: { endpoint: Endpoint }): ReactNode {
   const navigate = useNavigate();
   const { canWrite } = useSession();
   const [recovering, setRecovering] = useState(false);
-  // Enabling, or a success, clears these times, and a recovery may be asked for just after.
+  const [{ status: shown }] = useFilters('status');
   const trouble = endpoint.failing_since ?? endpoint.disabled_at;
-  const [troubleSince, setTroubleSince] = useState(trouble);
-  if (trouble && !troubleSince) setTroubleSince(trouble);
   const params = { id: endpoint.id };
   const enabled = endpoint.status === 'enabled';
 
@@ -119,10 +119,8 @@ function EndpointView({ endpoint }: { endpoint: Endpoint }): ReactNode {
         </Card>
         <EndpointDetails endpoint={endpoint} />
       </div>
-      <DeliveryLog endpointId={endpoint.id} />
-      {recovering && (
-        <RecoverDialog endpoint={endpoint} troubleSince={troubleSince} onClose={() => setRecovering(false)} />
-      )}
+      {shown === 'missing' ? <MissingEvents endpoint={endpoint} /> : <DeliveryLog endpointId={endpoint.id} />}
+      {recovering && <RecoverDialog endpoint={endpoint} onClose={() => setRecovering(false)} />}
     </>
   );
 }

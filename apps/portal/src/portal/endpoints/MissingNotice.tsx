@@ -4,6 +4,7 @@ import { Link } from 'react-router';
 import { Notice } from '../../components/Notice.tsx';
 import { Time } from '../../components/Time.tsx';
 import { countOf } from '../../text/numbers.ts';
+import { logLink } from '../deliveries/log-link.ts';
 
 export function MissingNotice({ missing, action }: { missing: Missing | undefined; action: ReactNode }): ReactNode {
   if (!missing?.oldest_at) return null;
@@ -15,8 +16,9 @@ export function MissingNotice({ missing, action }: { missing: Missing | undefine
   return (
     <Notice tone="bad" title={title} actions={action}>
       <p>
-        The oldest is from <Time at={missing.oldest_at} />. A recovery sends them all: those whose{' '}
-        <Link to="?status=missing">deliveries failed</Link>, and any from while the endpoint was paused or disabled.
+        The oldest is from <Time at={missing.oldest_at} />. A recovery sends all the{' '}
+        <Link to={logLink('missing')}>missing events</Link>: those whose deliveries failed, and any from while the
+        endpoint was paused or disabled.
       </p>
     </Notice>
   );

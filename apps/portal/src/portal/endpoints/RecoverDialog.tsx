@@ -1,5 +1,6 @@
-import type { Endpoint } from '@hookline/client';
+import type { Arguments, Endpoint } from '@hookline/client';
 import type { RecoveryPreview } from '@hookline/contract';
+import type { UseQueryResult } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { useApi } from '../../api/ApiProvider.tsx';
 import { EVERY, useAnswer } from '../../api/queries.ts';
@@ -7,58 +8,47 @@ import { Dialog } from '../../components/Dialog.tsx';
 import type { Entries } from '../../components/entries.ts';
 import { Choice, Group, Input } from '../../components/Fields.tsx';
 import { Form } from '../../components/Form.tsx';
-import { Loaded } from '../../components/Loaded.tsx';
+import { Loaded, Skeleton } from '../../components/Loaded.tsx';
 import { TimeInput } from '../../components/TimeInput.tsx';
 import { FieldError } from '../../text/faults.ts';
 import { countOf, formatCount } from '../../text/numbers.ts';
-import { useMissing } from './missing.ts';
-import { useWaiting } from './waiting.ts';
+import { useRecoveryStart } from './recovery-start.ts';
 
-const HOUR_MS = 3_600_000;
+type Request = Arguments<'POST /webhook-endpoints/{id}/recover'>['body'];
 
-function hourBefore(time: string | null | undefined): string | undefined {
-  return time ? new Date(Date.parse(time) - HOUR_MS).toISOString() : undefined;
+const MOST_A_SECOND = 100_000;
+
+export function RecoverDialog({ endpoint, onClose }: { endpoint: Endpoint; onClose: () => void }): ReactNode {
+  const start = useRecoveryStart(endpoint);
+  return (
+    <Dialog title="Recover missed events" onClose={onClose}>
+      {(close) =>
+        start === undefined ? <Skeleton /> : <RecoverForm endpoint={endpoint} start={start} close={close} />
+      }
+    </Dialog>
+  );
 }
 
-/**
- * Early enough for all that is missing, and for the retries that still wait, whose events are older than the first failure.
- * With nothing on record there is no guess: one that was too late would leave events out, and nobody would know.
- */
-function useLikelyStart(endpoint: Endpoint, troubleSince: string | null): string {
-  const [missing, waiting] = [useMissing(endpoint.id), useWaiting(endpoint.id)];
-  const starts = [
-    missing?.oldest_at,
-    hourBefore(troubleSince),
-    hourBefore(waiting?.oldestAt),
-    // The oldest retry is out of sight.
-    waiting?.capped && endpoint.created_at,
-  ];
-  return starts.filter((time) => typeof time === 'string').toSorted()[0] ?? '';
-}
-
-interface RecoverDialogProps {
-  endpoint: Endpoint;
-  /** When it began to fail or was paused, as far as the page has seen. */
-  troubleSince: string | null;
-  onClose: () => void;
-}
-
-export function RecoverDialog({ endpoint, troubleSince, onClose }: RecoverDialogProps): ReactNode {
+function RecoverForm({ endpoint, start, close }: { endpoint: Endpoint; start: string; close: () => void }): ReactNode {
   const api = useApi();
-  const suggested = useLikelyStart(endpoint, troubleSince);
-  const [typedSince, setSince] = useState<string>();
-  const since = typedSince ?? suggested;
+  const [since, setSince] = useState(start);
+  const [rate, setRate] = useState<number>();
   const [until, setUntil] = useState('');
   const [includesEarlier, setIncludesEarlier] = useState(false);
   const [leftOut, setLeftOut] = useState<string[]>([]);
-  // The audit log names every field that is sent.
-  const range = { since, until: until || undefined, include_earlier: includesEarlier || undefined };
-  const isBackwards = until !== '' && until < since;
-  const params = { id: endpoint.id };
   const disabled = endpoint.status === 'disabled';
+  // The audit log names every field that is sent.
+  const request = {
+    since,
+    until: until || undefined,
+    include_earlier: includesEarlier || undefined,
+    enable: disabled || undefined,
+  };
+  // A count depends only on whether overdue retries are taken too, so typing a pace need not start a new one.
+  const counted = { ...request, rate_per_second: rate && !disabled ? 1 : undefined };
+  const isBackwards = until !== '' && until < since;
 
   const recover = async (entries: Entries): Promise<void> => {
-    // The API would refuse these too, but only once the endpoint has been enabled.
     if (!since) throw new FieldError('since', 'Pick a day.');
     if (isBackwards) throw new FieldError('until', 'Pick a time after the start, or leave it empty.');
     // The API takes the types to send, and only a count of this very time names them.
@@ -67,74 +57,79 @@ export function RecoverDialog({ endpoint, troubleSince, onClose }: RecoverDialog
     const ticked = entries.all('type');
     const events = entries.all('offered').length > ticked.length ? ticked : undefined;
     if (events?.length === 0) throw new FieldError('events', 'Pick at least one type.');
-    const body = { ...range, events, rate_per_second: Number(entries.text('rate_per_second')) || undefined };
-    if (disabled) await api.request('PATCH /webhook-endpoints/{id}', { params, body: { status: 'enabled' } });
-    await api.request('POST /webhook-endpoints/{id}/recover', { params, body });
+    await api.request('POST /webhook-endpoints/{id}/recover', {
+      params: { id: endpoint.id },
+      body: { ...request, events, rate_per_second: rate },
+    });
   };
 
   return (
-    <Dialog title="Recover missed events" onClose={onClose}>
-      {(close) => (
-        <Form
-          submit={disabled ? 'Enable and recover' : 'Recover'}
-          onSubmit={(entries) => recover(entries).then(close)}
-          onCancel={close}
-        >
-          <p>
-            Sends every event of this time that has not arrived: failed, waiting for a retry, or missed while disabled.
-            What has arrived is not repeated. Make sure that your server works first.
-          </p>
-          <div className="field-grid">
-            <Group name="since" label="From" hint="Any time before the trouble began.">
-              <TimeInput label="From" value={since} onChange={setSince} />
-            </Group>
-            <Group name="until" label="Before" hint="Empty means up to now.">
-              <TimeInput label="Before" value={until} onChange={setUntil} />
-            </Group>
-          </div>
-          <Choice
-            name="include_earlier"
-            label="Also send events from before this endpoint was added"
-            checked={includesEarlier}
-            onChange={(event) => setIncludesEarlier(event.target.checked)}
-          />
-          {since && !isBackwards && (
-            <Preview endpointId={endpoint.id} range={range} leftOut={leftOut} onChange={setLeftOut} />
-          )}
-          <Input
-            name="rate_per_second"
-            label="Events a second"
-            type="number"
-            min={1}
-            max={100_000}
-            placeholder="As fast as the endpoint's limits allow"
-            hint="New events go first, whatever the pace."
-          />
-        </Form>
+    <Form
+      submit={disabled ? 'Enable and recover' : 'Recover'}
+      onSubmit={(entries) => recover(entries).then(close)}
+      onCancel={close}
+    >
+      <p>
+        Sends every event of this time that has not arrived: failed, waiting for a retry, or missed while disabled. What
+        has arrived is not repeated. Make sure that your server works first.
+      </p>
+      <div className="field-grid">
+        <Group name="since" label="From" hint="It starts at the oldest event that has not arrived.">
+          <TimeInput name="since" label="From" value={since} onChange={setSince} />
+        </Group>
+        <Group name="until" label="Before" hint="Empty means up to now.">
+          <TimeInput name="until" label="Before" value={until} onChange={setUntil} />
+        </Group>
+      </div>
+      <Choice
+        name="include_earlier"
+        label="Also send events from before this endpoint was added"
+        checked={includesEarlier}
+        onChange={(event) => setIncludesEarlier(event.target.checked)}
+      />
+      {since && !isBackwards && (
+        <Preview endpointId={endpoint.id} request={counted} leftOut={leftOut} onChange={setLeftOut} />
       )}
-    </Dialog>
+      <Input
+        name="rate_per_second"
+        label="Events a second"
+        type="number"
+        min={1}
+        max={MOST_A_SECOND}
+        onChange={({ target }) => setRate((target.validity.valid && target.valueAsNumber) || undefined)}
+        placeholder="As fast as the endpoint's limits allow"
+        hint="Overdue retries keep to this pace too. New events go first, whatever the pace."
+      />
+    </Form>
   );
 }
 
 interface PreviewProps {
   endpointId: string;
-  range: { since: string; until?: string; include_earlier?: boolean };
+  request: Request;
   /** The types that the reader has unticked. */
   leftOut: string[];
   onChange: (leftOut: string[]) => void;
 }
 
-function totalText({ types, capped }: RecoveryPreview, leftOut: string[]): string {
-  const total = types.reduce((sum, { type, count }) => (leftOut.includes(type) ? sum : sum + count), 0);
-  return `${capped ? 'At least ' : ''}${countOf(total, 'event')} will be sent`;
+function usePreview(id: string, body: Request): UseQueryResult<RecoveryPreview> {
+  return useAnswer('POST /webhook-endpoints/{id}/recover/preview', { params: { id }, body }, EVERY.seldom);
 }
 
-function Preview({ endpointId: id, range, leftOut, onChange }: PreviewProps): ReactNode {
-  const query = useAnswer(
-    'POST /webhook-endpoints/{id}/recover/preview',
-    { params: { id }, body: range },
-    EVERY.seldom,
-  );
+function totalText({ count, retried, capped }: RecoveryPreview): string {
+  const retries =
+    retried > 0 ? `, with ${countOf(retried, 'retry that is', 'retries that are')} waiting or overdue` : '';
+  return `${capped ? 'At least ' : ''}${countOf(count + retried, 'event')} will be sent${retries}`;
+}
+
+function Preview({ endpointId: id, request, leftOut, onChange }: PreviewProps): ReactNode {
+  const query = usePreview(id, request);
+  const offered = query.data?.types.map(({ type }) => type) ?? [];
+  const ticked = offered.filter((type) => !leftOut.includes(type));
+  const leavesOut = ticked.length < offered.length;
+  // The API counts what is ticked, since overdue retries go whatever their type.
+  const chosen = usePreview(id, leavesOut && ticked.length > 0 ? { ...request, events: ticked } : request);
+  const total = chosen.data && !chosen.isPlaceholderData ? totalText(chosen.data) : 'Counting…';
   const toggle = (type: string): void =>
     onChange(leftOut.includes(type) ? leftOut.filter((each) => each !== type) : [...leftOut, type]);
   return (
@@ -142,7 +137,7 @@ function Preview({ endpointId: id, range, leftOut, onChange }: PreviewProps): Re
       {(preview) => (
         <Group
           name="events"
-          label={query.isPlaceholderData ? 'Counting…' : totalText(preview, leftOut)}
+          label={leavesOut && ticked.length === 0 ? 'No type is ticked' : total}
           hint={
             preview.skipped > 0 &&
             `${countOf(preview.skipped, 'older event')} will be skipped: the log no longer says whether they arrived.`

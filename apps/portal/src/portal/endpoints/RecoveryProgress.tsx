@@ -12,15 +12,17 @@ import { headline, isSending, summary } from './recovery-report.ts';
 /** How long after its start a recovery that has ended is still shown. */
 const SHOWN_MS = 10 * 60_000;
 
-/** The latest recovery, and any earlier one that can still be stopped. */
+/** The latest recovery, and each earlier one that has been seen at work, so that its end is reported too. */
 export function RecoveryProgress({ endpoint }: { endpoint: Endpoint }): ReactNode {
-  const { data } = useAnswer(
-    'GET /webhook-endpoints/{id}/recoveries',
-    { params: { id: endpoint.id }, query: { limit: 20 } },
-    EVERY.seldom,
+  const call = { params: { id: endpoint.id }, query: { limit: 100 } };
+  const recoveries = useAnswer('GET /webhook-endpoints/{id}/recoveries', call, EVERY.seldom).data?.data ?? [];
+  const [seen, setSeen] = useState<string[]>([]);
+  const fresh = recoveries.filter(
+    ({ id, status, waiting }) => !seen.includes(id) && (status === 'running' || (status === 'done' && waiting > 0)),
   );
-  return data?.data
-    .filter(({ status, waiting }, index) => index === 0 || status === 'running' || (status === 'done' && waiting > 0))
+  if (fresh.length > 0) setSeen([...seen, ...fresh.map(({ id }) => id)]);
+  return recoveries
+    .filter(({ id }, index) => index === 0 || seen.includes(id))
     .map(({ id }) => <RecoveryNotice key={id} endpoint={endpoint} recoveryId={id} />);
 }
 
@@ -39,9 +41,9 @@ function RecoveryNotice({ endpoint, recoveryId }: { endpoint: Endpoint; recovery
   const sending = recovery !== undefined && isSending(recovery);
   // These change what is missing or waiting, and the notices must agree.
   useEffect(() => {
-    for (const list of ['missing', 'deliveries'])
+    for (const list of ['missing', 'missing/events', 'deliveries'])
       void queries.invalidateQueries({ queryKey: [`GET /webhook-endpoints/{id}/${list}`] });
-  }, [queries, recovery?.queued, recovery?.outcomes.failed, sending]);
+  }, [queries, recovery?.queued, recovery?.outcomes.failed, recovery?.outcomes.retrying, sending]);
 
   const [wasWatched, setWasWatched] = useState(false);
   if (sending && !wasWatched) setWasWatched(true);
@@ -49,8 +51,6 @@ function RecoveryNotice({ endpoint, recoveryId }: { endpoint: Endpoint; recovery
   const isOld = dataUpdatedAt - Date.parse(recovery.created_at) > SHOWN_MS;
   if (isOld && !wasWatched && recovery.outcomes.retrying === 0) return null;
 
-  const total = recovery.queued + recovery.retried;
-  const left = Math.max(recovery.waiting, recovery.outcomes.pending);
   return (
     <>
       <Notice
@@ -59,7 +59,7 @@ function RecoveryNotice({ endpoint, recoveryId }: { endpoint: Endpoint; recovery
         actions={sending && canWrite && <ActionButton action={stop}>Stop</ActionButton>}
       >
         <p>{summary(recovery)}</p>
-        {sending && <progress aria-label="Recovery" value={recovery.progress * (1 - left / (total || 1))} />}
+        {sending && <progress aria-label="Recovery" value={recovery.progress < 1 ? recovery.progress : undefined} />}
       </Notice>
       <ErrorNotice error={stop.error} />
     </>

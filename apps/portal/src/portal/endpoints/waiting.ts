@@ -8,8 +8,6 @@ export interface Waiting {
   /** There are more pending deliveries than were looked at. */
   capped: boolean;
   isFrozen: boolean;
-  /** When the oldest of those deliveries was made. */
-  oldestAt: string | undefined;
 }
 
 /** Those that have failed before or are frozen. Undefined until it has been read. */
@@ -22,6 +20,5 @@ export function useWaiting(id: string): Waiting | undefined {
     count: held.length,
     capped: page.has_more,
     isFrozen: held.some((each) => each.waiting_for === 'freeze'),
-    oldestAt: held.at(-1)?.created_at,
   };
 }

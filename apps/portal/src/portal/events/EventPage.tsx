@@ -7,7 +7,9 @@ import { deliveryPath } from '../../components/DeliveryTable.tsx';
 import { EventDeliveries } from '../../components/EventDeliveries.tsx';
 import { Fact, Facts } from '../../components/Facts.tsx';
 import { Loaded } from '../../components/Loaded.tsx';
+import { Notice } from '../../components/Notice.tsx';
 import { PageHeader } from '../../components/PageHeader.tsx';
+import { EventBadges } from '../../components/StatusBadges.tsx';
 import { Time } from '../../components/Time.tsx';
 import { Payload } from './Payload.tsx';
 
@@ -18,7 +20,12 @@ export function EventPage(): ReactNode {
     <Loaded query={query} page>
       {(event) => (
         <>
-          <PageHeader title={event.type} back={{ to: '/events', label: 'Events' }} />
+          <PageHeader title={event.type} back={{ to: '/events', label: 'Events' }} badge={<EventBadges {...event} />} />
+          {event.cancelled && (
+            <Notice tone="warning">
+              <p>The sender has cancelled this event, so it is not sent any more.</p>
+            </Notice>
+          )}
           <div className="split top">
             <Payload
               label="Data"

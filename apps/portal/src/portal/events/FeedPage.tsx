@@ -9,6 +9,7 @@ import { FilterBar, TextFilter, TimeFilters } from '../../components/Filters.tsx
 import { LoadedPage } from '../../components/LoadedPage.tsx';
 import { PageHeader } from '../../components/PageHeader.tsx';
 import { Pager, usePageQuery } from '../../components/Pager.tsx';
+import { EventBadges } from '../../components/StatusBadges.tsx';
 import { Table } from '../../components/Table.tsx';
 import { Time } from '../../components/Time.tsx';
 import { OfWholeType, TypeFilter } from '../../components/TypeFilter.tsx';
@@ -62,7 +63,8 @@ export function FeedPage(): ReactNode {
                         <>
                           <Link className="row-link mono" to={`/events/${event.id}`}>
                             {event.type}
-                          </Link>
+                          </Link>{' '}
+                          <EventBadges cancelled={event.cancelled} />
                           <div className="compact-only muted small mono clipped">
                             {event.resource_id ?? previewOf(event)}
                           </div>
