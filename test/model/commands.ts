@@ -1,0 +1,113 @@
+// How sequences are drawn. The first choice of each field is the plainest, since shrinking moves towards it.
+import fc from 'fast-check';
+import { DAY, HOUR } from '../support/clocked-system.ts';
+
+const oneOf = fc.constantFrom;
+/** The field is left out, except one time in `times`. */
+const rarely = (times, arbitrary) =>
+  fc.oneof(
+    { withCrossShrink: true },
+    { weight: times - 1, arbitrary: fc.constant(undefined) },
+    { weight: 1, arbitrary },
+  );
+const flag = (times) => rarely(times, fc.constant(true));
+const record = (fields) => fc.record(fields, { noNullPrototype: true });
+
+// Most steps go to one endpoint, so that they meet.
+const to = oneOf('A', 'A', 'A', 'A', 'B', 'B', 'C');
+const back = fc.nat(7);
+const types = oneOf(['a'], ['b'], ['a', 'b'], ['c']);
+const resource = oneOf('r1', 'r2', 'r3');
+const receiver = oneOf('quick', 'failing', 'slow');
+const concurrency = oneOf(32, 1, 2);
+const event = fc.tuple(oneOf('a', 'a', 'b', 'c'), oneOf('1', '2'), oneOf('', '+')).map((parts) => parts.join(''));
+const change = fc.oneof(
+  record({ ordered: fc.boolean() }),
+  record({ max_concurrency: concurrency }),
+  record({ events: oneOf(['*'], ['*'], ['a'], ['a', 'b']) }),
+  record({ filter: fc.boolean() }),
+);
+const endpoint = {
+  receiver,
+  fields: record({ ordered: fc.boolean(), max_concurrency: concurrency, events: oneOf(['*'], ['*'], ['a', 'b']) }),
+};
+
+/** Each kind of step, with its weight and its fields. */
+const KINDS = {
+  publish: [14, { events: fc.array(event, { minLength: 1, maxLength: 6 }).map((all) => all.join(' ')), resource }],
+  receiver: [12, { to, is: oneOf('quick', 'quick', 'failing', 'failing', 'slow', 'slow', 'slow', 'gone') }],
+  answer: [14, { to, status: oneOf(200, 200, 200, 500, 500, 500, 500, 410), only: rarely(2, back) }],
+  change: [6, { to, fields: change }],
+  pause: [5, { to }],
+  enable: [12, { to }],
+  freeze: [3, { events: rarely(2, types), everywhere: flag(4) }],
+  lift: [7, { which: fc.nat(1) }],
+  cancel: [
+    4,
+    {
+      to: rarely(3, to),
+      everywhere: flag(2),
+      events: rarely(2, types),
+      since: rarely(2, back),
+      until: rarely(6, back),
+      erase: flag(3),
+    },
+  ],
+  eraseResource: [1, { resource }],
+  eraseEvent: [1, { event: back }],
+  send: [4, { to, event: back, byCustomer: flag(3) }],
+  redeliver: [3, { to, delivery: back, byCustomer: flag(3) }],
+  recover: [
+    12,
+    {
+      to,
+      since: oneOf('start', 'start', undefined, 3),
+      until: rarely(8, back),
+      events: rarely(4, types),
+      rate: oneOf(undefined, 20, 50),
+      enable: flag(2),
+      includeEarlier: flag(4),
+    },
+  ],
+  stop: [14, { to, which: fc.nat(1) }],
+  clock: [7, { seconds: oneOf(70, 70, 700, 700, 2 * HOUR, 2 * HOUR, 2 * DAY, 6 * DAY) }],
+  janitor: [1, {}],
+  flushRedis: [1, {}],
+  wait: [4, {}],
+  audit: [3, {}],
+  addEndpoint: [1, endpoint],
+};
+
+/** The workspace's policy, and its first endpoints. */
+export const setups = record({
+  policy: record({
+    retry_schedule: oneOf([60], [60, 600], [60, 600], []),
+    reconcile_events: oneOf([], ['a']),
+    delivery_retention_seconds: oneOf(DAY, DAY, 7 * DAY),
+    event_retention_seconds: oneOf(90 * DAY, 5 * DAY),
+    disable_after_seconds: oneOf(90 * DAY, 600),
+  }),
+  endpoints: fc.array(record(endpoint), { minLength: 1, maxLength: 2 }),
+});
+
+export const FIXED_POLICY = {
+  format: 'combined',
+  disable_on_410: true,
+  timeout_seconds: 30,
+  alert_after_failures: null,
+  reconcile_after_seconds: HOUR,
+  reconcile_max_rounds: 3,
+};
+
+/** fast-check's commands. The model is the run, which knows whether a step applies and how to take it. */
+export function commands(maxCommands, without = []) {
+  const steps = Object.entries(KINDS)
+    .filter(([name]) => !without.includes(name))
+    .map(([name, [weight, fields]]) => ({ weight, arbitrary: record({ do: fc.constant(name), ...fields }) }));
+  const command = fc.oneof(...steps).map((step) => ({
+    check: (run) => run.wants(step),
+    run: (run) => run.take(step),
+    toString: () => JSON.stringify(step),
+  }));
+  return fc.commands([command], { maxCommands, size: 'max' });
+}

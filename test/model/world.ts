@@ -1,0 +1,74 @@
+// The real side of a run: a Hookline, seen only through its API, its receivers and its clock.
+import { createDuties } from '@hookline/janitor';
+import { Redis } from 'ioredis';
+import { ok } from '../support/caller.ts';
+import { onCleanUp } from '../support/clean-up.ts';
+import { startClockedSystem } from '../support/clocked-system.ts';
+import { startReceiver } from '../support/receiver.ts';
+import { Broken } from './promises.ts';
+
+/** One system serves many sequences, one at a time, since they share its clock. */
+export async function startRig() {
+  const system = await startClockedSystem();
+  const redis = new Redis(system.redis.url);
+  onCleanUp(() => redis.disconnect());
+  return { system, redis, receiver: await startReceiver() };
+}
+
+/** A new workspace for one sequence. Its requests wait in `inbox` until the run answers them. */
+export async function openWorld({ system, redis, receiver }, policy) {
+  const customer = await system.workspace({ policy });
+  const admin = system.as(system.env.HOOKLINE_ADMIN_KEY, { 'workspace-id': customer.id });
+  const unanswered = new Set();
+  const world = {
+    admin,
+    customer,
+    /** The admin, in all workspaces. */
+    operator: system.admin,
+    clock: system.clock,
+    inbox: [],
+    onRequest: () => {},
+    /** What has happened, for the report of a failure. */
+    story: [],
+    note: (line) => void world.story.push(`     ${line}`),
+    urlOf: (name) => `${receiver.url}/${customer.id}/${name}`,
+    read: (path) => expectStatus(200, (/^\/(cancellations|erasures)/.test(path) ? system.admin : admin).get(path)),
+    runJanitor: () => system.chores(...Object.keys(createDuties())),
+    wakeDue: () => system.wakeDue(),
+    flushRedis: () => redis.flushall(),
+    async close(freezes) {
+      await ok(system.admin.delete(`/workspaces/${customer.id}`));
+      receiver.answer = 200;
+      for (const request of unanswered) request.answer(200);
+      for (const { path } of freezes) await system.admin.delete(path);
+      await world.runJanitor();
+    },
+  };
+
+  receiver.requests.length = 0;
+  receiver.answer = ({ url, headers, json }, response) => {
+    const [workspaceId, name] = url.split('/').slice(-2);
+    if (workspaceId !== customer.id) return 200;
+    const request = {
+      name,
+      number: json.data.number,
+      deliveryId: headers['hookline-delivery-id'],
+      at: performance.now(),
+      answer(status) {
+        if (unanswered.delete(request)) response.writeHead(status).end();
+      },
+    };
+    unanswered.add(request);
+    world.inbox.push(request);
+    world.onRequest();
+  };
+  return world;
+}
+
+/** The body of an answer that must have one of these statuses. */
+export async function expectStatus(statuses, answering) {
+  const { status, text, body } = await answering;
+  if (![statuses].flat().includes(status))
+    throw new Broken('answer', `expected ${statuses}, and got ${status} ${text}`);
+  return body;
+}
