@@ -101,9 +101,11 @@ export async function compareFeed(model, world) {
         return new Broken('answer', `event ${event.number} has cancelled: ${shown.cancelled} in the feed`);
       continue;
     }
+    // The feed has no gaps, so it no longer lists an event that is kept beyond a later one.
+    if (hasExpired(model, event) && (await world.admin.get(`/events/${event.id}`)).status === 200) continue;
     const isKept = ({ delivery, reconcileBy }) => (delivery && !delivery.unsure) || reconcileBy < Infinity;
     if (!hasExpired(model, event) || debts.some(isKept))
-      throw new Broken('forgotten', `event ${event.number} has left the feed too soon`);
+      throw new Broken('forgotten', `event ${event.number} is purged too soon`);
     event.purged = true;
     for (const debt of debts) excuse(Object.assign(debt, { owed: false, delivery: undefined }));
   }
