@@ -91,6 +91,22 @@ describe('a cancellation', () => {
     expect(await counts()).toEqual([11, 11]);
   });
 
+  test('does not count what an earlier one covers and has yet to come to', async () => {
+    const { workspace, endpoint, thaw } = await setUpFrozen();
+    clock.advance(60);
+    const pending = await workspace.publish('twice.cancelled');
+    await ok(workspace.patch(endpoint.path, { status: 'disabled' }));
+    await workspace.publish('twice.cancelled');
+    const body = { events: ['twice.cancelled'] };
+    expect(await cancel({ ...body, dry_run: true })).toMatchObject({ count: 1, missing: 1 });
+
+    expect(await cancel({ ...body, since: pending.created_at })).toMatchObject({ status: 'running' });
+    expect(await cancel({ ...body, dry_run: true })).toMatchObject({ count: 0, missing: 0 });
+    expect((await admin.post('/cancellations', body)).status).toBe(202);
+    await chores('cancel');
+    await thaw();
+  });
+
   test('with no `since` refuses to write off missing events, and covers only what is still owed', async () => {
     const [workspace, receiver] = [await system.workspace(), await startReceiver()];
     const endpoint = await workspace.addEndpoint(receiver);

@@ -3,7 +3,7 @@ import { notFound } from '@hookline/contract';
 import { BEFORE_EVERY_ID, findOwnedEndpoints, lastSequenceBefore, statement, type Sql } from '@hookline/db';
 import { owedBySequence, type OwedState } from '../owed/states.ts';
 import { requireWorkspace } from '../workspaces/find-workspace.ts';
-import { typeMatches } from './coverage.ts';
+import { AWAITS_WITHDRAWAL, typeMatches } from './coverage.ts';
 
 const MOST_COUNTED = 1_000_000;
 const BATCH = 25_000;
@@ -51,14 +51,15 @@ export interface ScopeCursor {
 }
 
 /**
- * A query for the scope's next rows in `$states`, endpoint by endpoint, each with whether it `matches` the types.
- * `sequences` is a query for the range of the endpoint `e`. `OFFSET 0` keeps the endpoints in order, so that Postgres
- * can stop at the limit.
+ * A query for the scope's next rows in `$states`, endpoint by endpoint, each with whether it `matches` the types and
+ * the `condition` on the row `o`. `sequences` is a query for the range of the endpoint `e`. `OFFSET 0` keeps the
+ * endpoints in order, so that Postgres can stop at the limit.
  */
-export function nextInScope(sequences: string, rows: number): string {
+export function nextInScope(sequences: string, rows: number, condition: string = 'true'): string {
   const after = 'greatest(e.after_sequence, CASE WHEN e.id = $cursorEndpointId THEN $cursorSequence::bigint END)';
   return `
-    SELECT e.id AS endpoint_id, o.id, o.event_id, o.event_sequence, ${typeMatches('$events::text[]', 'o.event_type')} AS matches
+    SELECT e.id AS endpoint_id, o.id, o.event_id, o.event_sequence,
+           ${typeMatches('$events::text[]', 'o.event_type')} AND ${condition} AS matches
     FROM (
       SELECT e.id, sequences.* FROM endpoints e, LATERAL (${sequences}) sequences
       WHERE ($workspaceKey::int IS NULL OR e.workspace_key = $workspaceKey) AND ($endpointId::text IS NULL OR e.id = $endpointId)
@@ -67,11 +68,12 @@ export function nextInScope(sequences: string, rows: number): string {
     ORDER BY e.id, o.event_sequence LIMIT ${rows}`;
 }
 
+// What an earlier withdrawal covers is owed no longer, even if its batches have yet to come to the row.
 const countNext = statement<
   Scope & ScopeCursor & { states: OwedState[] },
   { count: number; oldestAt: Date | null; next: ScopeCursor | null }
 >(
-  `WITH page AS MATERIALIZED (${nextInScope(sequencesWithin('e.workspace_key'), BATCH)})
+  `WITH page AS MATERIALIZED (${nextInScope(sequencesWithin('e.workspace_key'), BATCH, `NOT ${AWAITS_WITHDRAWAL}`)})
    SELECT count(*), (SELECT created_at FROM events WHERE id = (SELECT min(event_id) FROM page WHERE matches)) AS oldest_at, (
      SELECT json_build_object('cursorEndpointId', endpoint_id, 'cursorSequence', event_sequence) FROM page OFFSET ${BATCH - 1}
    ) AS next FROM page WHERE matches`,
