@@ -73,8 +73,8 @@ function endRecovery(model, recovery, rows) {
 
 /** Keeps the pending deliveries as `endpoint.rows`. */
 export async function comparePending(model, world, endpoint) {
-  const done = [];
-  for (const recovery of endpoint.recoveries.filter(isAtWork)) {
+  const done = endpoint.recoveries.filter(({ ended }) => ended);
+  for (const recovery of endpoint.recoveries.filter(({ ended, mustSend }) => !ended && mustSend.size === 0)) {
     const { status, skipped } = await world.read(recovery.path);
     if (skipped > recovery.mostSkipped) throw new Broken('forgotten', 'a recovery has skipped an event that was owed');
     if (status === 'done') done.push(recovery);

@@ -34,7 +34,7 @@ const endpoint = {
 
 /** Each kind of step, with its weight and its fields. */
 const KINDS = {
-  publish: [14, { events: fc.array(event, { minLength: 1, maxLength: 6 }).map((all) => all.join(' ')), resource }],
+  publish: [14, { events: fc.array(event, { minLength: 1, maxLength: 4 }).map((all) => all.join(' ')), resource }],
   receiver: [12, { to, is: oneOf('quick', 'quick', 'failing', 'failing', 'slow', 'slow', 'slow', 'gone') }],
   answer: [14, { to, status: oneOf(200, 200, 200, 500, 500, 500, 500, 410), only: rarely(2, back) }],
   change: [6, { to, fields: change }],

@@ -8,14 +8,14 @@ import {
   hasExpired,
   mayBeDisabled,
 } from './books.ts';
-import { nameOf } from './model.ts';
+import { allDebts, nameOf } from './model.ts';
 import { findUnsent, mayBeReconciled, mayBeRecovered, TRAVEL_MS } from './promises.ts';
 import { pacersOf } from './recoveries.ts';
 import { finish, noteFree, start } from './requests.ts';
 
 const STATUS_OF = { quick: 200, failing: 500, gone: 410 };
 /** The janitor runs only when it is waited for, so that other steps find its work half done. */
-const JANITOR_AFTER_MS = 60;
+const JANITOR_AFTER_MS = 400;
 /** After a loss of Redis the guarantees allow 30 s, and otherwise 10. */
 const AFTER_FLUSH = 3;
 
@@ -67,7 +67,14 @@ function answerAll(model, world, alsoPaced) {
 export async function runJanitor(model, world) {
   await world.runJanitor();
   model.janitorHasRun = true;
+  model.isRedisLost = false;
 }
+
+/** Whether it is plain that waiting will not help. */
+const hasWorkForJanitor = (model) =>
+  model.isRedisLost ||
+  model.withdrawals.length > 0 ||
+  allDebts(model).some(({ endpoint, reconcileBy }) => endpoint.state === 'enabled' && reconcileBy <= model.now);
 
 /** Of itself, the janitor may purge an event, or disable an endpoint. */
 async function followJanitor(model, world) {
@@ -112,13 +119,14 @@ export async function settle(model, world, wishes = {}) {
   const patienceMs = world.patienceMs * (model.flushedAt > performance.now() - 30_000 ? AFTER_FLUSH : 1);
   let progressAt = performance.now();
   let janitorAfterMs = JANITOR_AFTER_MS;
+  let hasHurried = false;
   for (let isFirst = true; ; isFirst = false) {
     await hear(model, world);
     if (answerAll(model, world, isFirst || wishes.awaitsPace)) {
       progressAt = performance.now();
       janitorAfterMs = JANITOR_AFTER_MS;
       // Hookline needs a moment to record the answers, and asking before that only costs.
-      await nextRequest(world, 4);
+      await nextRequest(world, 8);
       continue;
     }
     const problem = await findProblem(model, world, wishes);
@@ -127,9 +135,9 @@ export async function settle(model, world, wishes = {}) {
     if (!problem) return;
     const waitedMs = performance.now() - progressAt;
     if (waitedMs > patienceMs) throw problem;
-    if (waitedMs < janitorAfterMs && !(wishes.audits && model.withdrawals.length > 0 && isFirst))
-      await nextRequest(world, 4 + waitedMs / 2);
+    if (waitedMs < janitorAfterMs && (hasHurried || !hasWorkForJanitor(model))) await nextRequest(world, 5 + waitedMs);
     else {
+      hasHurried = true;
       await runJanitor(model, world);
       janitorAfterMs = Math.max(waitedMs * 2, JANITOR_AFTER_MS);
     }

@@ -291,6 +291,7 @@ export const STEPS = {
     async run(model, world) {
       await world.flushRedis();
       model.flushedAt = performance.now();
+      model.isRedisLost = true;
     },
   },
 

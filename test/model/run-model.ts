@@ -49,7 +49,10 @@ async function work(rig) {
   }
 }
 
-process.once('SIGINT', () => void stopAll().finally(() => process.exit(130)));
+process.once('SIGINT', () => {
+  tell();
+  void stopAll().finally(() => process.exit(130));
+});
 try {
   await startServers();
   const rigs = [];
