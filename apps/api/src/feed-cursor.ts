@@ -40,7 +40,10 @@ async function isFromThisFeed(sql: Sql, workspaceKey: number, cursor: FeedCursor
   const { sequence, headCreatedAtMs } = cursor;
   if (headCreatedAtMs === undefined) return sequence <= marks.upgradedSequence;
   if (sequence > marks.head) return false;
-  const createdAt = sequence === marks.head ? marks.headCreatedAt : await findCreatedAt(sql, workspaceKey, sequence);
+  const createdAt =
+    sequence === marks.head
+      ? marks.headCreatedAt
+      : ((await findCreatedAt.first(sql, { workspaceKey, sequence }))?.createdAt ?? null);
   return createdAt === null || createdAt.getTime() <= headCreatedAtMs;
 }
 

@@ -27,10 +27,13 @@ export interface Context {
   close(): Promise<void>;
 }
 
+export const keyringOf = (settings: Settings): Keyring =>
+  new Keyring(requireSetting(settings, 'HOOKLINE_ENCRYPTION_KEY'));
+
 export function openContext(settings: Settings, clock: Clock, logger: Logger): Context {
   const databaseUrl = requireSetting(settings, 'DATABASE_URL');
   const redisSetup = redisSetupOf(settings);
-  const keyring = new Keyring(requireSetting(settings, 'HOOKLINE_ENCRYPTION_KEY'));
+  const keyring = keyringOf(settings);
   const db = openDatabase(databaseUrl, settings.HOOKLINE_DATABASE_POOL_SIZE);
   const queue = new DeliveryQueue(redisSetup, logger);
   const base = (preset: PresetName): Policy => resolvePolicy(preset, settings.HOOKLINE_POLICY, {});

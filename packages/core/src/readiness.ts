@@ -1,6 +1,6 @@
-import { probeWriting } from '@hookline/db';
 import { within, type Readiness } from '@hookline/runtime';
 import type { Context } from './context.ts';
+import { probeWriting } from './trial-write.ts';
 
 /** Ready while Postgres takes writes. Without Redis, events are still accepted. */
 export async function checkReadiness(context: Context): Promise<Readiness> {

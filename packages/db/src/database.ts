@@ -41,7 +41,8 @@ const MAX_WAIT_MS = 4000;
 const UUID = 2950;
 const IN_FAILED_TRANSACTION = '25P02';
 
-const camelCase = (name: string): string => name.replace(/_(.)/g, (_match, letter: string) => letter.toUpperCase());
+export const camelCase = (name: string): string =>
+  name.replace(/_(.)/g, (_match, letter: string) => letter.toUpperCase());
 
 export function toObjects<Row>({ fields, rows }: pg.QueryArrayResult<unknown[]>): Row[] {
   const keys = fields.map((field) => camelCase(field.name));

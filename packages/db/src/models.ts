@@ -8,16 +8,6 @@ export type Models = Prisma.TransactionClient;
 /** Sends one statement to Postgres. */
 export type RunQuery = (query: pg.QueryArrayConfig) => Promise<pg.QueryArrayResult<unknown[]>>;
 
-/** Makes a model's row of one that `Sql.rows` has read, where `bigint` columns are numbers. */
-export function withBigInts<Field extends string, Row extends Record<Field, bigint>>(
-  row: Row,
-  ...fields: Field[]
-): Row {
-  const integers: Record<Field, bigint> = row;
-  for (const field of fields) integers[field] = BigInt(integers[field]);
-  return row;
-}
-
 /** Longer than any use of the models can last. The limits that count are those of the connection. */
 const NO_TIMEOUT_MS = 3_600_000;
 const BIND = 'bind';

@@ -2,7 +2,8 @@ import { LIMITS } from '@hookline/contract';
 import { FairLimiter } from '@hookline/runtime';
 import type { Sql } from './database.ts';
 import { DatabaseUnavailableError } from './errors.ts';
-import { statement } from './statement.ts';
+import { statement, type Statement } from './statement.ts';
+import { BEFORE_EVERY_ID } from './states.ts';
 
 // Every list is read in two statements. The first walks an index for a bounded number of rows and chooses the page's
 // ids by their sizes. The second loads those. So neither the time nor the memory of a page depends on what is stored.
@@ -62,18 +63,6 @@ export function walkIndex({ within = {}, from, inclusive, direction, rows }: Ind
   return `${conditions.join(' AND ')} ORDER BY ${order} LIMIT (SELECT ${rows})`;
 }
 
-export interface Scan<Row> {
-  /** Gives rows with an `id`, a `position`, their size in the answer as `bytes`, and whether each `matches`. */
-  candidates: string;
-  values: unknown[];
-  direction: Direction;
-  /** How many candidates there are at least, unless the list ends among them. More than `limit`. */
-  window: number;
-  limit: number;
-  /** In the order of the list. */
-  load(ids: string[]): Promise<Row[]>;
-}
-
 const LARGE_PAGE_BYTES = 256 * 1024;
 const MAX_WAIT_MS = 4000;
 const MAX_REST_MS = 150;
@@ -105,23 +94,18 @@ interface Candidate {
 }
 
 // Sorted by `nth`, Postgres would sort again, and so work out `matches` for every candidate before it took the first.
-const firstMatches = (
-  candidates: string,
-  direction: Direction,
-  window: string | number,
-  limit: string | number,
-): string => `
+const firstMatches = (candidates: string, direction: Direction): string => `
   SELECT id, position, bytes, matches, nth FROM (
     SELECT *, row_number() OVER (ORDER BY position ${direction}) AS nth FROM (${candidates}) candidates
-  ) numbered WHERE nth = ${window} OR (matches AND nth < ${window})
-  ORDER BY numbered.position ${direction} LIMIT ${limit} + 1`;
+  ) numbered WHERE nth = $window::int OR (matches AND nth < $window::int)
+  ORDER BY numbered.position ${direction} LIMIT $limit::int + 1`;
 
-async function choosePage<Row>(
-  sql: Sql,
+/** Gives the ids of the page, their size, and where the next page starts. */
+function choosePage(
   found: Candidate[],
-  { window, limit }: PageSize,
-  load: Load<Row>,
-): Promise<RowPage<Row>> {
+  window: number,
+  limit: number,
+): { ids: string[]; bytes: number; next?: string } {
   const ids: string[] = [];
   let bytes = 0;
   let last: Candidate | undefined;
@@ -134,38 +118,47 @@ async function choosePage<Row>(
     if (row.matches) ids.push(row.id);
     if (row.nth === window) last = row;
   }
-  return { rows: await loadPage(sql, load, ids, bytes), next: last && String(last.position) };
+  return { ids, bytes, next: last && String(last.position) };
 }
 
 export interface PageSize {
-  /** How many candidates there are at least, unless the list ends among them. More than `limit`. */
-  window: number;
+  /** How many candidates there are at least, unless the list ends among them. More than `limit`: by default, one more. */
+  window?: number;
   limit: number;
 }
 
 /** Gives the rows with these ids, in the order of the list. */
 type Load<Row> = (ids: string[]) => Promise<Row[]>;
 
-export type PagedList<Parameters> = <Row>(
-  sql: Sql,
-  parameters: Parameters & PageSize,
-  load: Load<Row>,
-) => Promise<RowPage<Row>>;
+export interface PagedList<Parameters> {
+  <Row>(sql: Sql, parameters: Parameters & PageSize, load: Load<Row>): Promise<RowPage<Row>>;
+  scan: Statement<Parameters & PageSize, Candidate>;
+}
 
 /**
  * Declares a list. `candidates` gives up to `$window` rows with an `id`, a `position`, their size in the answer as
  * `bytes`, and whether each `matches`.
  */
 export function pagedList<Parameters extends object>(direction: Direction, candidates: string): PagedList<Parameters> {
-  const scan = statement<Parameters & PageSize, Candidate>(
-    firstMatches(candidates, direction, '$window::int', '$limit::int'),
-  );
-  return async (sql, parameters, load) => choosePage(sql, await scan(sql, parameters), parameters, load);
+  const scan = statement<Parameters & PageSize, Candidate>(firstMatches(candidates, direction));
+  async function read<Row>(sql: Sql, parameters: Parameters & PageSize, load: Load<Row>): Promise<RowPage<Row>> {
+    const { limit, window = limit + 1 } = parameters;
+    const { ids, bytes, next } = choosePage(await scan(sql, { ...parameters, window }), window, limit);
+    return { rows: await loadPage(sql, load, ids, bytes), next };
+  }
+  return Object.assign(read, { scan });
 }
 
-export async function scanPage<Row>(sql: Sql, scan: Scan<Row>): Promise<RowPage<Row>> {
-  const text = firstMatches(scan.candidates, scan.direction, scan.window, scan.limit);
-  return choosePage(sql, await sql.rows<Candidate>(text, scan.values), scan, (ids) => scan.load(ids));
+/** Reads a whole table. `list` gives some of the rows whose ids are above `$after`, in the order of their ids. */
+export async function* everyRow<Row extends { id: string }>(
+  sql: Sql,
+  list: Statement<{ after: string }, Row>,
+): AsyncGenerator<Row> {
+  for (let after: string | undefined = BEFORE_EVERY_ID; after !== undefined;) {
+    const page: Row[] = await list(sql, { after });
+    yield* page;
+    after = page.at(-1)?.id;
+  }
 }
 
 /** A query for the distinct values of an index's first column, which costs a probe for each value and not each row. */

@@ -5,7 +5,6 @@ export { isLockTimeout, isSilence, isUnavailable, UnfitDatabaseError } from './e
 export type { Installation } from './installation.ts';
 export { MissingKeyError } from './keyring.ts';
 export type { PageRequest, RowPage } from './paging.ts';
-export { findKeyHolders, type ApiKeyRow, type KeyHolder } from './queries/api-keys.ts';
 export {
   countsOfWorkspace,
   countsOfWorstEndpoints,
@@ -15,7 +14,7 @@ export {
 export { pageOfAuditLog, type AuditEntryRow } from './queries/audit-log.ts';
 export { countUnsentEmails } from './queries/emails.ts';
 export { findLoggedEndpoint, findOwnedEndpoints, type EndpointRow } from './queries/endpoints.ts';
-export { findEventType, listEventTypes, type EventTypeRow } from './queries/event-types.ts';
+export { listEventTypes, loadEventTypes, type EventTypeRow } from './queries/event-types.ts';
 export { findEvent, readFeed, searchEvents, sequenceBefore, type EventRow } from './queries/events.ts';
 export {
   pageOfApiKeys,
@@ -26,8 +25,8 @@ export {
   pageOfWorkspaces,
   type FreezeRow,
 } from './queries/lists.ts';
-export type { OperatorKeyRow } from './queries/operator-keys.ts';
-export { countJanitors } from './queries/janitors.ts';
+export { listJanitors } from './queries/janitors.ts';
+export { findKeyHolders, type ApiKeyRow, type KeyHolder, type OperatorKeyRow } from './queries/keys.ts';
 export { findWorkspaceKeys } from './queries/publishing.ts';
 export { readRequeueState } from './queries/requeue-state.ts';
 export { findCreatedAt, readFeedMarks, type FeedMarks } from './queries/feed-marks.ts';

@@ -5,6 +5,7 @@ import { packId } from './packed-ids.ts';
 /** One SQL statement, whose text is fixed. Its rows have camelCase keys, and `bigint` columns as numbers. */
 export interface Statement<Parameters, Row> {
   (sql: Sql, parameters: Parameters): Promise<Row[]>;
+  first(sql: Sql, parameters: Parameters): Promise<Row | undefined>;
   /** As Postgres gets it. */
   text: string;
   /** The placeholder that `$1`, `$2` and so on each stand for. */
@@ -66,7 +67,8 @@ export function statement<Parameters extends object, Row = unknown>(
     const values = placeholders.map((placeholder) => valueOf(placeholder, parameters));
     return sql.rows(text, values, preparedAs);
   }
-  return Object.assign(run, { text, placeholders });
+  const first = async (sql: Sql, parameters: Parameters): Promise<Row | undefined> => (await run(sql, parameters))[0];
+  return Object.assign(run, { first, text, placeholders });
 }
 
 /** SQL for a list of objects as a table of the same name, given the type of each field. Its columns are in snake_case. */

@@ -20,5 +20,8 @@ export const DEFAULT_ORDERING_KEY = '';
 /** Of workspace `w`. Deleting one clears its id, so that the id is free again while the janitor erases the data. */
 export const WORKSPACE_IS_LIVE = 'w.id IS NOT NULL';
 
+/** SQL for a text that changes whenever a format does. */
+export const FORMATS_REVISION = "(SELECT md5(string_agg(name || ' ' || xmin::text, ' ' ORDER BY name)) FROM formats)";
+
 /** Where a walk over rows in order of their ids starts. */
 export const BEFORE_EVERY_ID = '';

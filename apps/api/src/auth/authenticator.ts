@@ -21,7 +21,7 @@ const wrongKey = (): ApiError => new ApiError('UNAUTHORIZED', 'Authorization: th
 
 async function readHolders({ db, settings }: Context, keys: string[]): Promise<Map<string, KeyHolder>> {
   const byHash = possibleHashes(keys, settings);
-  const holders = await findKeyHolders(db, [...byHash.keys()]);
+  const holders = await findKeyHolders(db, { hashes: [...byHash.keys()] });
   return new Map(holders.map(({ hash, ...holder }) => [byHash.get(hash)?.key as string, holder]));
 }
 

@@ -1,6 +1,6 @@
 import { notFound, RawJson, typeName, validate, type EventType } from '@hookline/contract';
 import { putEventType, removeEventType } from '@hookline/core/catalogue';
-import { findEventType, pageOfEventTypes, type EventTypeRow } from '@hookline/db/reads';
+import { loadEventTypes, pageOfEventTypes, type EventTypeRow } from '@hookline/db/reads';
 import type { Api, Handlers } from '../handler.ts';
 import { checkDepth } from '../http/body.ts';
 import { readPage } from '../http/paging.ts';
@@ -40,7 +40,7 @@ export function eventTypeHandlers({
       }),
 
     async getEventType({ context, params }) {
-      const row = await findEventType(context.db, params.name);
+      const row = await loadEventTypes.first(context.db, { names: [params.name] });
       if (!row) throw notFound('event type', params.name);
       return presentEventType(row);
     },

@@ -3,11 +3,11 @@ import { checkReadiness, type Context } from '@hookline/core';
 import { lastErrorOf, requireEndpoint } from '@hookline/core/endpoints';
 import { listTroubledEndpoints, measureBacklog } from '@hookline/core/monitoring';
 import {
-  countJanitors,
   countsOfWorkspace,
   countsOfWorstEndpoints,
   countsOverTime,
   findOwnedEndpoints,
+  listJanitors,
   pageOfUsage,
   USAGE_POSITION,
   type CountRange,
@@ -43,7 +43,7 @@ async function series(context: Context, range: StatsRange, endpointId?: string):
     failed: 0,
   }));
   const total = { delivered: 0, failed: 0 };
-  for (const row of await countsOverTime(context.db, counted, endpointId)) {
+  for (const row of await countsOverTime(context.db, { ...counted, endpointId })) {
     const bucket = buckets[Math.floor((row.start.getTime() - origin) / 1000 / step)];
     for (const sums of bucket ? [bucket, total] : []) {
       sums.delivered += row.delivered;
@@ -54,7 +54,7 @@ async function series(context: Context, range: StatsRange, endpointId?: string):
 }
 
 async function worstEndpoints(context: Context, range: StatsRange): Promise<Overview['worst_endpoints']> {
-  const counts = await countsOfWorstEndpoints(context.db, countRange(context, range), WORST_ENDPOINTS);
+  const counts = await countsOfWorstEndpoints(context.db, { ...countRange(context, range), limit: WORST_ENDPOINTS });
   const endpoints = await findOwnedEndpoints(
     context.db,
     counts.map(({ endpointId }) => endpointId),
@@ -62,13 +62,13 @@ async function worstEndpoints(context: Context, range: StatsRange): Promise<Over
   return counts.flatMap(({ endpointId, ...sums }) =>
     endpoints
       .filter(({ id }) => id === endpointId)
-      .map(({ workspace, url, description, disabledReason, health }) => ({
+      .map(({ workspace, url, description, disabledReason, ...health }) => ({
         workspace_id: workspace.id,
         endpoint_id: endpointId,
         host: new URL(url).host,
         description,
         disabled_reason: disabledReason,
-        failing_since: health?.failingSince?.toISOString() ?? null,
+        failing_since: health.failingSince?.toISOString() ?? null,
         last_error: lastErrorOf(health),
         ...sums,
       })),
@@ -83,7 +83,10 @@ export const statsHandlers: Handlers<
     series(context, query.range, (await requireEndpoint(context.db, workspace.key, params.id)).id),
 
   async getEndpointTotals({ context, workspace, query }) {
-    const rows = await countsOfWorkspace(context.db, countRange(context, query.range), workspace.key);
+    const rows = await countsOfWorkspace(context.db, {
+      ...countRange(context, query.range),
+      workspaceKey: workspace.key,
+    });
     return { data: rows.map(({ endpointId, ...sums }) => ({ endpoint_id: endpointId, ...sums })) };
   },
 
@@ -92,7 +95,7 @@ export const statsHandlers: Handlers<
       series(context, query.range),
       measureBacklog(context),
       context.queue.countWorkers().catch(() => null),
-      countJanitors(context.db),
+      listJanitors(context.db, {}).then(({ length }) => length),
       checkReadiness(context),
       worstEndpoints(context, query.range),
     ]);

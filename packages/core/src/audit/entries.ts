@@ -1,5 +1,5 @@
 import type { AuditEntry } from '@hookline/contract';
-import { insertAuditEntry, type Sql } from '@hookline/db';
+import { statement, type Sql } from '@hookline/db';
 import { newId } from '@hookline/runtime';
 
 export type Actor = AuditEntry['actor'] & { isOperator: boolean };
@@ -16,21 +16,17 @@ export interface Change {
   requestId?: string;
 }
 
+type Ids = { id: string; actorId: string | null; workspaceKey?: number; workspaceId?: string | null };
+
+const insert = statement<Omit<Change, 'workspace'> & Omit<Actor, 'id'> & Ids & { now: Date }>(
+  `INSERT INTO audit_entries (id, created_at, actor_kind, actor_id, actor_name, by_operator, action, workspace_key,
+                              workspace_id, target_id, fields, request_id)
+   VALUES ($id, $now, $kind, $actorId, $name, $isOperator, $action, $workspaceKey, $workspaceId, $targetId, $fields, $requestId)`,
+);
+
 /** `sql` is the transaction that makes the change. */
-export function recordChange(sql: Sql, change: Change, now: Date): Promise<void> {
+export async function recordChange(sql: Sql, change: Change, now: Date): Promise<void> {
   const { actor, workspace } = change;
-  return insertAuditEntry(sql, {
-    id: newId('aud', now),
-    createdAt: now,
-    actorKind: actor.kind,
-    actorId: actor.id,
-    actorName: actor.name,
-    byOperator: actor.isOperator,
-    action: change.action,
-    workspaceKey: workspace?.key ?? null,
-    workspaceId: workspace?.id ?? null,
-    targetId: change.targetId ?? null,
-    fields: change.fields,
-    requestId: change.requestId ?? null,
-  });
+  const ids = { id: newId('aud', now), actorId: actor.id, workspaceKey: workspace?.key, workspaceId: workspace?.id };
+  await insert(sql, { ...change, ...actor, ...ids, now });
 }

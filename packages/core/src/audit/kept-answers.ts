@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { ApiError } from '@hookline/contract';
-import { findKeptAnswer, insertKeptAnswer } from '@hookline/db';
+import { statement, type KeptAnswer } from '@hookline/db';
 import { addSeconds } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { asOneChange, type ChangeContext } from './one-change.ts';
@@ -21,10 +21,20 @@ export interface RepeatableRequest {
 
 const sha256 = (text: string): string => createHash('sha256').update(text).digest('base64');
 
+const find = statement<{ id: string; now: Date }, { answer: string }>(
+  'SELECT answer FROM kept_answers WHERE id = $id AND expires_at > $now',
+);
+
+// Gives no row if there is one already. It waits for a transaction that is about to keep one.
+const keep = statement<KeptAnswer & { now: Date }>(
+  `INSERT INTO kept_answers (id, answer, expires_at) VALUES ($id, $answer, $expiresAt)
+   ON CONFLICT (id) DO UPDATE SET answer = $answer, expires_at = $expiresAt WHERE kept_answers.expires_at <= $now RETURNING 1`,
+);
+
 async function readKept({ db, clock, keyring }: Context, id: string, bodyHash: string): Promise<Answer | undefined> {
-  const stored = await findKeptAnswer(db, id, clock.now());
+  const stored = await find.first(db, { id, now: clock.now() });
   if (stored === undefined) return undefined;
-  const kept = JSON.parse(keyring.decrypt(stored, id)) as Answer & { bodyHash: string };
+  const kept = JSON.parse(keyring.decrypt(stored.answer, id)) as Answer & { bodyHash: string };
   if (kept.bodyHash === bodyHash) return kept;
   throw new ApiError(
     'IDEMPOTENCY_CONFLICT',
@@ -51,7 +61,7 @@ export async function answerOnce(
       const now = context.clock.now();
       const encrypted = context.keyring.encrypt(JSON.stringify({ ...answer, bodyHash }), id);
       const row = { id, answer: encrypted, expiresAt: addSeconds(now, KEPT_SECONDS) };
-      if (await insertKeptAnswer(within.db, row, now)) return answer;
+      if (await keep.first(within.db, { ...row, now })) return answer;
       throw new ApiError('UNAVAILABLE', 'A request with this Idempotency-Key has just ended. Try again.');
     });
   } catch (error) {

@@ -1,20 +1,25 @@
 import { ApiError } from '@hookline/contract';
-import { catalogueRevision, listEventTypes } from '@hookline/db';
+import { listEventTypes, statement } from '@hookline/db';
 import { LRUCache } from 'lru-cache';
 import type { Context } from '../context.ts';
 import type { Draft } from '../publishing/submission.ts';
 import { SchemaChecks, type DataToCheck } from './schema-checks.ts';
 
-interface Entry {
-  schema: string | null;
-}
+/** The schema of each type, if it has one. */
+type Entries = Map<string, string | null>;
+
+// It changes whenever a row does, and costs far less than reading the schemas.
+const readRevision = statement<object, { revision: string | null }>(
+  "SELECT md5(string_agg(name || ' ' || xmin::text, ' ' ORDER BY name)) AS revision FROM event_types",
+  'prepared',
+);
 
 /** The event types, at most a second old. */
 export class Catalogue {
   readonly #context: Context;
   readonly #checks = new SchemaChecks();
   #current = this.#newCache();
-  #loaded = { revision: '', entries: new Map<string, Entry>() };
+  #loaded = { revision: '', entries: new Map() as Entries };
 
   constructor(context: Context) {
     this.#context = context;
@@ -26,9 +31,9 @@ export class Catalogue {
     const toCheck: (DataToCheck & { draft: Draft })[] = [];
     for (const draft of drafts) {
       const { workspaceKey, type, data, field } = draft;
-      const entry = entries.get(type);
-      if (entry?.schema) toCheck.push({ draft, workspaceKey, schema: entry.schema, data, field: `${field}data` });
-      if (!entry && this.#context.settings.HOOKLINE_STRICT_EVENT_TYPES) {
+      const schema = entries.get(type);
+      if (schema) toCheck.push({ draft, workspaceKey, schema, data, field: `${field}data` });
+      if (schema === undefined && this.#context.settings.HOOKLINE_STRICT_EVENT_TYPES) {
         draft.refusal = new ApiError(
           'UNKNOWN_EVENT_TYPE',
           `${field}type: ${type} is not in the catalogue. Add it with PUT /event-types/${type}.`,
@@ -58,15 +63,15 @@ export class Catalogue {
     this.#current = this.#newCache();
   }
 
-  #newCache(): LRUCache<'entries', Map<string, Entry>> {
+  #newCache(): LRUCache<'entries', Entries> {
     return new LRUCache({ max: 1, ttl: 1000, fetchMethod: () => this.#load() });
   }
 
-  async #load(): Promise<Map<string, Entry>> {
+  async #load(): Promise<Entries> {
     const { db } = this.#context;
-    const revision = await catalogueRevision(db);
+    const revision = (await readRevision.first(db, {}))?.revision ?? '';
     if (revision === this.#loaded.revision) return this.#loaded.entries;
-    const entries = new Map((await listEventTypes(db, {})).map(({ name, schema }) => [name, { schema }]));
+    const entries = new Map((await listEventTypes(db, {})).map(({ name, schema }) => [name, schema]));
     this.#loaded = { revision, entries };
     return entries;
   }

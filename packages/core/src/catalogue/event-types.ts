@@ -1,5 +1,5 @@
 import { invalid, notFound } from '@hookline/contract';
-import { deleteEventType, upsertEventType, type EventTypeRow } from '@hookline/db';
+import type { EventTypeRow } from '@hookline/db';
 import type { Context } from '../context.ts';
 import { compileSchema } from './json-schema.ts';
 
@@ -8,9 +8,11 @@ export function putEventType({ db, clock }: Context, type: Omit<EventTypeRow, 'u
   const fitsSchema = type.schema === null ? undefined : compileSchema(type.schema);
   const fault = type.example === null ? undefined : fitsSchema?.(JSON.parse(type.example), 'example');
   if (fault) throw invalid('example', `does not fit the schema (${fault})`);
-  return db.transaction((tx) => upsertEventType(tx, { ...type, updatedAt: clock.now() }));
+  const row = { ...type, updatedAt: clock.now() };
+  return db.models((m) => m.eventType.upsert({ where: { name: row.name }, create: row, update: row }));
 }
 
 export async function removeEventType({ db }: Context, name: string): Promise<void> {
-  if (!(await deleteEventType(db, name))) throw notFound('event type', name);
+  const { count } = await db.models((m) => m.eventType.deleteMany({ where: { name } }));
+  if (count === 0) throw notFound('event type', name);
 }

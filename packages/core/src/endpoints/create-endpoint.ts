@@ -1,5 +1,5 @@
 import { ApiError, DEFAULT_MAX_CONCURRENCY, type CreateEndpoint } from '@hookline/contract';
-import { countEndpoints, insertEndpoint, type EndpointRow, type Transaction, type WorkspaceRow } from '@hookline/db';
+import { statement, type EndpointRow, type Transaction, type WorkspaceRow } from '@hookline/db';
 import { newId } from '@hookline/runtime';
 import { newSecret } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
@@ -8,13 +8,18 @@ import { policyOf } from '../workspaces/policy.ts';
 import { withNewVersion } from '../workspaces/versioned-change.ts';
 import { NO_CREDENTIALS, resolveCredentials } from './credentials.ts';
 import { checkExternalIdIsFree, plainSettings, type WithJsonText } from './endpoint-settings.ts';
+import { requireEndpoint } from './find-endpoint.ts';
 import { checkTokenUrl } from './oauth2.ts';
 import { checkOwnSecret, shownSecret, storedSecret, type Author } from './secrets.ts';
 import { resolveTemplate } from './template.ts';
 import { checkUrl, resolveTarget } from './url-and-headers.ts';
 
+const countEndpoints = statement<{ workspaceKey: number }, { count: number }>(
+  "SELECT count(*) FROM endpoints WHERE workspace_key = $workspaceKey AND disabled_reason IS DISTINCT FROM 'deleted'",
+);
+
 async function checkEndpointLimit(tx: Transaction, workspaceKey: number, limit: number): Promise<void> {
-  if ((await countEndpoints(tx, workspaceKey)) < limit) return;
+  if (((await countEndpoints.first(tx, { workspaceKey }))?.count ?? 0) < limit) return;
   throw new ApiError(
     'ENDPOINT_LIMIT',
     `This workspace may have ${limit} endpoints. Delete one, or have its max_endpoints raised.`,
@@ -56,7 +61,11 @@ export async function createEndpoint(
     await checkEndpointLimit(tx, workspace.key, policy.max_endpoints);
     const secrets = storedSecret(keyring, id, format, secret);
     const credentials = resolveCredentials(context, { ...row, ...NO_CREDENTIALS }, { target: row, format }, fields);
-    const endpoint = await insertEndpoint(tx, { ...row, ...secrets, ...credentials, template, startSequence });
-    return { endpoint, secret: shownSecret(format, secret) };
+    await tx.models(async (m) => {
+      // A nested `create` would take four statements.
+      await m.endpoint.createMany({ data: { ...row, ...secrets, ...credentials, template, startSequence } });
+      await m.endpointHealth.createMany({ data: { endpointId: id } });
+    });
+    return { endpoint: await requireEndpoint(tx, workspace.key, id), secret: shownSecret(format, secret) };
   });
 }

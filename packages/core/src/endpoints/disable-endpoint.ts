@@ -2,8 +2,9 @@ import type { Policy } from '@hookline/contract';
 import {
   endpointState,
   findOwnedEndpoints,
-  listEndpointsToDisable,
-  saveEndpoint,
+  policyInterval,
+  statement,
+  type BasePolicies,
   type EndpointRef,
   type OwnedEndpoint,
 } from '@hookline/db';
@@ -14,6 +15,7 @@ import { notifyOfEndpoint } from '../notices/notify-of-endpoint.ts';
 import { stopBacklog } from '../owed/follow-wakes.ts';
 import { policyOf } from '../workspaces/policy.ts';
 import { withNewVersion } from '../workspaces/versioned-change.ts';
+import { saveEndpoint } from './save-endpoint.ts';
 
 /**
  * Hookline disables an endpoint that has failed for too long, or that answers 410. Unlike a pause by its owner, this
@@ -43,10 +45,16 @@ export async function disableEndpoint(
 }
 
 /** Every attempt has failed, from a first failure to a latest one at least `disable_after_seconds` later. */
-function hasFailedTooLong({ health }: OwnedEndpoint, policy: Policy): boolean {
-  if (!health?.failingSince || !health.lastFailureAt || policy.disable_after_seconds === null) return false;
-  return health.lastFailureAt >= addSeconds(health.failingSince, policy.disable_after_seconds);
+function hasFailedTooLong({ failingSince, lastFailureAt }: OwnedEndpoint, policy: Policy): boolean {
+  if (!failingSince || !lastFailureAt || policy.disable_after_seconds === null) return false;
+  return lastFailureAt >= addSeconds(failingSince, policy.disable_after_seconds);
 }
+
+const listEndpointsToDisable = statement<{ policies: BasePolicies }, EndpointRef>(
+  `SELECT e.id, e.workspace_key
+   FROM endpoint_health h JOIN endpoints e ON e.id = h.endpoint_id JOIN workspaces w ON w.key = e.workspace_key
+   WHERE e.disabled_reason IS NULL AND h.last_failure_at >= h.failing_since + ${policyInterval('disable_after_seconds')}`,
+);
 
 export async function* disableFailingEndpoints(context: Context): Steps {
   const stillFailing = (endpoint: OwnedEndpoint): boolean =>

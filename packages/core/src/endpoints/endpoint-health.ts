@@ -1,5 +1,5 @@
 import type { DeliveryError } from '@hookline/contract';
-import { rowsOf, type OwnedEndpoint } from '@hookline/db';
+import { rowsOf, type Health } from '@hookline/db';
 
 export interface StoredError {
   errorCode: DeliveryError['code'] | null;
@@ -46,14 +46,8 @@ export function toDeliveryError({ errorCode, errorMessage }: StoredError): Deliv
   return errorCode && { code: errorCode, message: errorMessage ?? '' };
 }
 
-export function lastErrorOf(health: OwnedEndpoint['health']): DeliveryError | null {
-  return (
-    health &&
-    toDeliveryError({
-      errorCode: health.lastErrorCode as StoredError['errorCode'],
-      errorMessage: health.lastErrorMessage,
-    })
-  );
+export function lastErrorOf(health: Health): DeliveryError | null {
+  return toDeliveryError({ errorCode: health.lastErrorCode, errorMessage: health.lastErrorMessage });
 }
 
 /**

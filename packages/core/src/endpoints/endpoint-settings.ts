@@ -1,26 +1,14 @@
 import { ApiError, compileFilter, type UpdateEndpoint } from '@hookline/contract';
-import { findExternalIdHolder, type EndpointRef, type EndpointRow, type Transaction } from '@hookline/db';
+import { statement, type EndpointRef, type Transaction } from '@hookline/db';
 import { storedMetadata } from '../workspaces/metadata.ts';
+import type { EndpointChange } from './save-endpoint.ts';
 
 /** A request's fields, with the filter and the template as JSON text: parsing would round their numbers. */
 export type WithJsonText<Fields> = Omit<Fields, 'filter' | 'template'> &
   Record<'filter' | 'template', string | null | undefined>;
 
-type PlainSettings = Pick<
-  EndpointRow,
-  | 'events'
-  | 'description'
-  | 'externalId'
-  | 'maxConcurrency'
-  | 'rateLimitPerSecond'
-  | 'ordered'
-  | 'filter'
-  | 'alertEmail'
-  | 'metadata'
->;
-
 /** The settings that are stored as they come. Those not given are `undefined`, which leaves them as they are. */
-export function plainSettings(fields: WithJsonText<UpdateEndpoint>): Partial<PlainSettings> {
+export function plainSettings(fields: WithJsonText<UpdateEndpoint>): EndpointChange {
   if (fields.filter) compileFilter(fields.filter);
   return {
     events: fields.events && [...new Set(fields.events)],
@@ -35,12 +23,16 @@ export function plainSettings(fields: WithJsonText<UpdateEndpoint>): Partial<Pla
   };
 }
 
+// Deleting an endpoint clears its external id.
+const findHolder = statement<EndpointRef & { externalId: string }, { id: string }>(
+  'SELECT id FROM endpoints WHERE workspace_key = $workspaceKey AND external_id = $externalId AND id <> $id',
+);
+
 export async function checkExternalIdIsFree(
   tx: Transaction,
-  endpoint: EndpointRef,
-  externalId: string | null | undefined,
+  ref: EndpointRef,
+  externalId?: string | null,
 ): Promise<void> {
-  const holder = externalId && (await findExternalIdHolder(tx, endpoint.workspaceKey, externalId));
-  if (holder && holder !== endpoint.id)
-    throw new ApiError('ALREADY_EXISTS', `external_id: the endpoint ${holder} has it already.`);
+  const holder = externalId && (await findHolder.first(tx, { ...ref, externalId }));
+  if (holder) throw new ApiError('ALREADY_EXISTS', `external_id: the endpoint ${holder.id} has it already.`);
 }

@@ -1,9 +1,23 @@
 import { ApiError, notFound } from '@hookline/contract';
-import { endpointState, findEndpoint, type EndpointRow, type Sql } from '@hookline/db';
+import {
+  endpointState,
+  everyRow,
+  loadEndpoints,
+  statement,
+  type EndpointRow,
+  type EndpointSettings,
+  type Sql,
+} from '@hookline/db';
+
+const listNext = statement<{ after: string }, EndpointSettings>(
+  "SELECT * FROM endpoints WHERE id > $after AND disabled_reason IS DISTINCT FROM 'deleted' ORDER BY id LIMIT 500",
+);
+
+export const everyEndpoint = (sql: Sql): AsyncGenerator<EndpointSettings> => everyRow(sql, listNext);
 
 export async function requireEndpoint(sql: Sql, workspaceKey: number, id: string): Promise<EndpointRow> {
-  const endpoint = await findEndpoint(sql, workspaceKey, id);
-  if (!endpoint) throw notFound('endpoint', id);
+  const [endpoint] = await loadEndpoints(sql, [id]);
+  if (endpoint?.workspaceKey !== workspaceKey) throw notFound('endpoint', id);
   return endpoint;
 }
 

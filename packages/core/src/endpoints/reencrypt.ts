@@ -1,92 +1,87 @@
 import { changeQuery } from '@hookline/contract';
 import {
-  findEndpoint,
-  Keyring,
-  listEndpointsWithSecrets,
-  listKeptAnswers,
-  listKeyIdsInUse,
+  everyRow,
+  loadEndpoints,
   MissingKeyError,
-  replaceKeptAnswer,
-  saveEndpoint,
+  statement,
   type Database,
-  type EndpointRow,
+  type EndpointSettings,
+  type KeptAnswer,
+  type Keyring,
   type Sql,
 } from '@hookline/db';
-import { requireSetting, type Settings } from '@hookline/runtime';
-import { withDatabase } from '../context.ts';
+import type { Settings } from '@hookline/runtime';
+import { keyringOf, withDatabase } from '../context.ts';
 import { withNewVersion } from '../workspaces/versioned-change.ts';
-import { oauth2Of } from './oauth2.ts';
+import { everyEndpoint } from './find-endpoint.ts';
+import { saveEndpoint, type EndpointChange } from './save-endpoint.ts';
 
 const FIELDS = ['secret', 'previousSecret', 'basicAuth', 'headers', 'clientSecret', 'clientKey'] as const;
 
-type Encrypted = Pick<EndpointRow, (typeof FIELDS)[number] | 'url' | 'oauth2'>;
+function renew(keyring: Keyring, stored: string, owner: string): string {
+  return keyring.isCurrent(stored) ? stored : keyring.encrypt(keyring.decrypt(stored, owner), owner);
+}
 
 /** The columns that hold something under an older key, with their new values. */
-function renewed(keyring: Keyring, endpoint: Encrypted & { id: string }): Partial<Encrypted> {
+function renewed(keyring: Keyring, endpoint: EndpointSettings): EndpointChange {
   const { id } = endpoint;
-  const renew = (stored: string): string =>
-    keyring.isCurrent(stored) ? stored : keyring.encrypt(keyring.decrypt(stored, id), id);
-  const tokenUrl = oauth2Of(endpoint)?.token_url;
+  const renewUrl = (url: string): string => changeQuery(url, (query) => renew(keyring, query, id));
+  const oauth2 = JSON.parse(endpoint.oauth2 ?? 'null') as { token_url: string } | null;
   const columns = {
-    ...Object.fromEntries(FIELDS.map((field) => [field, endpoint[field] && renew(endpoint[field])])),
-    url: changeQuery(endpoint.url, renew),
-    oauth2:
-      tokenUrl === undefined
-        ? null
-        : JSON.stringify({
-            ...(JSON.parse(endpoint.oauth2 as string) as object),
-            token_url: changeQuery(tokenUrl, renew),
-          }),
+    ...Object.fromEntries(FIELDS.map((field) => [field, endpoint[field] && renew(keyring, endpoint[field], id)])),
+    url: renewUrl(endpoint.url),
+    oauth2: oauth2 && JSON.stringify({ ...oauth2, token_url: renewUrl(oauth2.token_url) }),
   };
   return Object.fromEntries(
-    Object.entries(columns).filter(([name, value]) => value !== endpoint[name as keyof Encrypted]),
+    Object.entries(columns).filter(([name, value]) => value !== endpoint[name as keyof EndpointSettings]),
   );
 }
 
-async function reencryptAll(db: Database, keyring: Keyring): Promise<number> {
+async function reencryptEndpoints(db: Database, keyring: Keyring): Promise<number> {
   let count = 0;
-  for (let after = ''; ;) {
-    const page = await listEndpointsWithSecrets(db, after, 500);
-    if (page.length === 0) return count;
-    for (const listed of page) {
-      const { id, workspaceKey } = listed;
-      after = id;
-      if (Object.keys(renewed(keyring, listed)).length === 0) continue;
-      await withNewVersion(db, workspaceKey, async (tx) => {
-        // Read again under the lock: a rotation may have come between.
-        const endpoint = await findEndpoint(tx, workspaceKey, id);
-        if (!endpoint) return;
-        await saveEndpoint(tx, id, renewed(keyring, endpoint));
-        count++;
-      });
-    }
+  for await (const listed of everyEndpoint(db)) {
+    if (Object.keys(renewed(keyring, listed)).length === 0) continue;
+    await withNewVersion(db, listed.workspaceKey, async (tx) => {
+      // Read again under the lock: a rotation may have come between.
+      const [endpoint] = await loadEndpoints(tx, [listed.id]);
+      if (!endpoint) return;
+      await saveEndpoint(tx, endpoint.id, renewed(keyring, endpoint));
+      count++;
+    });
   }
+  return count;
 }
 
-async function reencryptKeptAnswers(db: Database, keyring: Keyring): Promise<void> {
-  for (let after = ''; ;) {
-    const page = await listKeptAnswers(db, after, 100);
-    if (page.length === 0) return;
-    for (const kept of page) {
-      after = kept.id;
-      if (keyring.isCurrent(kept.answer)) continue;
-      await replaceKeptAnswer(db, kept, keyring.encrypt(keyring.decrypt(kept.answer, kept.id), kept.id));
-    }
-  }
-}
+const listAnswers = statement<{ after: string }, KeptAnswer>(
+  'SELECT * FROM kept_answers WHERE id > $after ORDER BY id LIMIT 100',
+);
+
+const replaceAnswer = statement<{ id: string; answer: string; replacement: string }>(
+  'UPDATE kept_answers SET answer = $replacement WHERE id = $id AND answer = $answer',
+);
 
 /** Rewrites every stored secret under the first key, while the services run. Gives how many endpoints changed. */
 export function reencrypt(settings: Settings): Promise<number> {
-  const keyring = new Keyring(requireSetting(settings, 'HOOKLINE_ENCRYPTION_KEY'));
+  const keyring = keyringOf(settings);
   return withDatabase(settings, async (db) => {
-    const count = await reencryptAll(db, keyring);
-    await reencryptKeptAnswers(db, keyring);
+    const count = await reencryptEndpoints(db, keyring);
+    for await (const { id, answer } of everyRow(db, listAnswers))
+      if (!keyring.isCurrent(answer)) await replaceAnswer(db, { id, answer, replacement: renew(keyring, answer, id) });
     return count;
   });
 }
 
+const QUERY = "'^[^?#]*[?]([^#]+)'";
+
+const listKeyIdsInUse = statement<object, { id: string }>(
+  `SELECT DISTINCT split_part(stored, '.', 2) AS id
+   FROM endpoints, unnest(ARRAY[secret, previous_secret, basic_auth, headers, client_secret, client_key,
+     substring(url FROM ${QUERY}), substring(oauth2::json ->> 'token_url' FROM ${QUERY})]) AS stored
+   WHERE stored IS NOT NULL AND disabled_reason IS DISTINCT FROM 'deleted'`,
+);
+
 /** An error for each key that a stored secret needs and that the settings lack. */
 export async function findMissingEncryptionKeys(sql: Sql, settings: Settings): Promise<MissingKeyError[]> {
-  const keyring = new Keyring(requireSetting(settings, 'HOOKLINE_ENCRYPTION_KEY'));
-  return (await listKeyIdsInUse(sql)).filter((id) => !keyring.has(id)).map((id) => new MissingKeyError(id));
+  const keyring = keyringOf(settings);
+  return (await listKeyIdsInUse(sql, {})).filter(({ id }) => !keyring.has(id)).map(({ id }) => new MissingKeyError(id));
 }

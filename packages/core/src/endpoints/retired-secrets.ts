@@ -1,14 +1,6 @@
 // An endpoint remembers the hashes of the secrets that it has had, so that an import puts no leaked one back.
 import { createHmac } from 'node:crypto';
-import {
-  hasRetiredSecret,
-  insertRetiredSecret,
-  MissingKeyError,
-  type EndpointRow,
-  type Keyring,
-  type Sql,
-  type Transaction,
-} from '@hookline/db';
+import { MissingKeyError, type EndpointRow, type Keyring, type Sql, type Transaction } from '@hookline/db';
 
 /** Stands for the secrets that a release before 0.3.0 replaced, and kept no trace of. */
 const UNKNOWN = 'unknown';
@@ -25,10 +17,12 @@ export async function retireSecret(tx: Transaction, keyring: Keyring, { id, secr
   } catch (error) {
     if (!(error instanceof MissingKeyError)) throw error;
   }
-  await insertRetiredSecret(tx, id, hash);
+  await tx.models((m) => m.retiredSecret.createMany({ data: { endpointId: id, hash }, skipDuplicates: true }));
 }
 
 export async function wasRetired(sql: Sql, endpointId: string, secret: string): Promise<'yes' | 'perhaps' | undefined> {
-  if (await hasRetiredSecret(sql, endpointId, hashOf(endpointId, secret))) return 'yes';
-  return (await hasRetiredSecret(sql, endpointId, UNKNOWN)) ? 'perhaps' : undefined;
+  const isKept = (hash: string): Promise<number> =>
+    sql.models((m) => m.retiredSecret.count({ where: { endpointId, hash } }));
+  if (await isKept(hashOf(endpointId, secret))) return 'yes';
+  return (await isKept(UNKNOWN)) ? 'perhaps' : undefined;
 }

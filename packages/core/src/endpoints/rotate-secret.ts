@@ -1,5 +1,5 @@
 import { invalid, type RotateSecret } from '@hookline/contract';
-import { saveEndpoint, type EndpointRow, type WorkspaceRow } from '@hookline/db';
+import type { EndpointRow, WorkspaceRow } from '@hookline/db';
 import { addSeconds } from '@hookline/runtime';
 import { newSecret, signsTwice } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
@@ -8,6 +8,7 @@ import { policyOf } from '../workspaces/policy.ts';
 import { withNewVersion } from '../workspaces/versioned-change.ts';
 import { requireEndpoint } from './find-endpoint.ts';
 import { retireSecret } from './retired-secrets.ts';
+import { saveEndpoint } from './save-endpoint.ts';
 import { checkOwnSecret, NO_PREVIOUS_SECRET, shownSecret, storedSecret, type Author } from './secrets.ts';
 
 /**
@@ -45,10 +46,10 @@ export function rotateSecret(
         : addSeconds(now, overlapSeconds ?? policy.rotation_overlap_seconds);
     const replaced = keptUntil ? {} : { previousSecret: before.secret, previousPublicKey: before.publicKey };
     await retireSecret(tx, context.keyring, before);
-    const endpoint = await saveEndpoint(tx, id, {
+    await saveEndpoint(tx, id, {
       ...storedSecret(context.keyring, id, format, secret),
       ...(overlapEnd > now ? { ...replaced, previousSecretExpiresAt: overlapEnd } : NO_PREVIOUS_SECRET),
     });
-    return { endpoint, secret: shownSecret(format, secret), overlapEnd };
+    return { endpoint: await requireEndpoint(tx, workspace.key, id), secret: shownSecret(format, secret), overlapEnd };
   });
 }

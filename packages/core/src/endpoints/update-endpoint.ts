@@ -1,13 +1,5 @@
 import type { UpdateEndpoint } from '@hookline/contract';
-import {
-  endpointState,
-  resetHealth,
-  saveEndpoint,
-  type EndpointChange,
-  type EndpointRow,
-  type Transaction,
-  type WorkspaceRow,
-} from '@hookline/db';
+import { endpointState, type EndpointRow, type Transaction, type WorkspaceRow } from '@hookline/db';
 import { idFloor } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { useFormat } from '../formats/find-format.ts';
@@ -21,6 +13,7 @@ import { checkExternalIdIsFree, plainSettings, type WithJsonText } from './endpo
 import { requireEndpoint } from './find-endpoint.ts';
 import { checkTokenUrl } from './oauth2.ts';
 import { retireSecret } from './retired-secrets.ts';
+import { resetHealth, saveEndpoint, type EndpointChange } from './save-endpoint.ts';
 import { secretChange, type Author } from './secrets.ts';
 import { resolveTemplate } from './template.ts';
 import { checkUrl, resolveTarget } from './url-and-headers.ts';
@@ -92,11 +85,12 @@ export async function updateEndpoint(
     if (fields.secret !== undefined) await retireSecret(tx, context.keyring, before);
     const resubscribes = changesMatching(before, fields);
     if (resubscribes) await keepPastSubscription(tx, { ...before, lastSequence });
-    const after = await saveEndpoint(tx, id, { ...change, ...(resubscribes && { matchingSequence: lastSequence }) });
-    const isEnabledNow = before.disabledReason !== null && after.disabledReason === null;
-    const letsGo = isEnabledNow || after.ordered !== before.ordered;
+    await saveEndpoint(tx, id, { ...change, ...(resubscribes && { matchingSequence: lastSequence }) });
+    const isEnabledNow = change.disabledReason === null;
+    const letsGo = isEnabledNow || change.orderBacklogAfter !== undefined;
     if (letsGo) await recordWakes(tx, [{ workspaceKey: workspace.key, endpointId: id }]);
-    return { endpoint: isEnabledNow ? { ...after, health: await resetHealth(tx, id) } : after, wakes: letsGo };
+    if (isEnabledNow) await resetHealth(tx, { id });
+    return { endpoint: await requireEndpoint(tx, workspace.key, id), wakes: letsGo };
   });
   await context.tryQueue(() => queue.setLimits(endpoint));
   // One step, so that a small backlog follows at once. The janitor does the rest.

@@ -1,17 +1,27 @@
 import { ApiError, notFound, RawJson, toJson, type PutFormat } from '@hookline/contract';
-import { deleteFormat, findEndpointOfFormat, findFormat, findWorkspaceOfFormat, upsertFormat } from '@hookline/db';
-import type { Transaction } from '@hookline/db';
+import { statement, WORKSPACE_IS_LIVE, type Transaction } from '@hookline/db';
 import { BUILT_IN_FORMATS, compileFormat, type CompiledFormat } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
-import { checked, compileRow } from './find-format.ts';
+import { checked, compileRow, lockFormat } from './find-format.ts';
 
 function checkIsOwn(name: string): void {
   if (BUILT_IN_FORMATS.has(name))
     throw new ApiError('FORMAT_BUILT_IN', `name: ${name} is built in, and stays as it is. Copy it to another name.`);
 }
 
+// With `authorizing`, only one that has OAuth2 or a password in its URL.
+const findEndpointOfFormat = statement<{ name: string; authorizing: boolean }, { id: string; workspaceId: string }>(
+  `SELECT e.id, w.id AS workspace_id FROM endpoints e JOIN workspaces w ON w.key = e.workspace_key
+   WHERE e.format = $name AND e.disabled_reason IS DISTINCT FROM 'deleted' AND ${WORKSPACE_IS_LIVE}
+     AND (NOT $authorizing OR e.oauth2 IS NOT NULL OR e.basic_auth IS NOT NULL) LIMIT 1`,
+);
+
+const findWorkspaceOfFormat = statement<{ name: string }, { id: string }>(
+  `SELECT id FROM workspaces w WHERE policy ->> 'format' = $name AND ${WORKSPACE_IS_LIVE} LIMIT 1`,
+);
+
 async function endpointThatUses(tx: Transaction, name: string, authorizing = false): Promise<string | undefined> {
-  const endpoint = await findEndpointOfFormat(tx, name, authorizing);
+  const endpoint = await findEndpointOfFormat.first(tx, { name, authorizing });
   return endpoint && `the endpoint ${endpoint.id} of the workspace ${endpoint.workspaceId}`;
 }
 
@@ -24,7 +34,7 @@ export function putFormat({ db }: Context, name: string, fields: PutFormat, body
   const { name: _name, built_in: _builtIn, ...definition } = fields;
   const format = checked(() => compileFormat({ ...definition, name }, bodyText));
   return db.transaction(async (tx) => {
-    const row = await findFormat(tx, name, 'change');
+    const row = await lockFormat.first(tx, { name });
     const before = row && compileRow(row).definition;
     // These two say what a secret means, and the endpoints have theirs already.
     const changed = (['algorithm', 'secret_encoding'] as const).find((key) => before && before[key] !== fields[key]);
@@ -43,7 +53,8 @@ export function putFormat({ db }: Context, name: string, fields: PutFormat, body
         `headers.Authorization: ${rival} needs this header for its OAuth2 token or its URL's password. Give it another format first.`,
       );
     }
-    await upsertFormat(tx, { name, definition: toJson({ ...definition, body: new RawJson(format.body.text) }) });
+    const stored = { name, definition: toJson({ ...definition, body: new RawJson(format.body.text) }) };
+    await tx.models((m) => m.format.upsert({ where: { name }, create: stored, update: stored }));
     return format;
   });
 }
@@ -51,13 +62,13 @@ export function putFormat({ db }: Context, name: string, fields: PutFormat, body
 export function removeFormat({ db, settings }: Context, name: string): Promise<void> {
   checkIsOwn(name);
   return db.transaction(async (tx) => {
-    if (!(await findFormat(tx, name, 'change'))) throw notFound('format', name);
-    const workspace = await findWorkspaceOfFormat(tx, name);
+    if (!(await lockFormat.first(tx, { name }))) throw notFound('format', name);
+    const workspace = await findWorkspaceOfFormat.first(tx, { name });
     const user =
       (settings.HOOKLINE_POLICY.format === name && 'HOOKLINE_POLICY') ||
-      (workspace && `the policy of the workspace ${workspace}`) ||
+      (workspace && `the policy of the workspace ${workspace.id}`) ||
       (await endpointThatUses(tx, name));
     if (user) throw new ApiError('FORMAT_IN_USE', `This format is named by ${user}. Give that another one first.`);
-    await deleteFormat(tx, name);
+    await tx.models((m) => m.format.delete({ where: { name } }));
   });
 }

@@ -1,5 +1,5 @@
 import { invalid, memberOf } from '@hookline/contract';
-import { findFormat, listFormats, type FormatRow, type Sql, type Transaction } from '@hookline/db';
+import { statement, type Format, type Sql, type Transaction } from '@hookline/db';
 import {
   BUILT_IN_FORMATS,
   compileFormat,
@@ -8,7 +8,20 @@ import {
   type FormatDefinition,
 } from '@hookline/signing/formats';
 
-export function compileRow({ name, definition }: FormatRow): CompiledFormat {
+const BY_NAME = 'SELECT name, definition FROM formats WHERE name = $name';
+const findFormat = statement<{ name: string }, Format>(BY_NAME);
+
+// All that starts to name a format locks it for use, and what replaces or deletes it for a change. So a change sees
+// every endpoint and policy that names the format.
+const lockForUse = statement<{ name: string }, Format>(`${BY_NAME} FOR KEY SHARE`);
+export const lockFormat = statement<{ name: string }, Format>(`${BY_NAME} FOR UPDATE`);
+
+/** In the order of their names' bytes, whatever the database's collation. */
+export const listFormats = statement<{ after: string; limit?: number }, Format>(
+  'SELECT name, definition FROM formats WHERE name COLLATE "C" > $after ORDER BY name COLLATE "C" LIMIT $limit',
+);
+
+export function compileRow({ name, definition }: Format): CompiledFormat {
   return compileFormat({ ...(JSON.parse(definition) as FormatDefinition), name }, memberOf(definition, 'body')?.text);
 }
 
@@ -21,16 +34,16 @@ export function checked<Result>(compile: () => Result): Result {
   }
 }
 
-export async function readFormat(sql: Sql, name: string, lock?: 'use'): Promise<CompiledFormat | undefined> {
+export async function readFormat(sql: Sql, name: string, find = findFormat): Promise<CompiledFormat | undefined> {
   const builtIn = BUILT_IN_FORMATS.get(name);
   if (builtIn) return builtIn;
-  const row = await findFormat(sql, name, lock);
+  const row = await find.first(sql, { name });
   return row && compileRow(row);
 }
 
 /** For what is about to name a format, in `field`. The format cannot change or go until the transaction ends. */
 export async function useFormat(tx: Transaction, name: string, field: string): Promise<CompiledFormat> {
-  const format = await readFormat(tx, name, 'use');
+  const format = await readFormat(tx, name, lockForUse);
   if (format) return format;
   throw invalid(field, `there is no format "${name}"; choose one of GET /formats, or add it with PUT /formats/${name}`);
 }
@@ -43,7 +56,7 @@ export async function pageOfFormats(
   // A definition can have 50 KiB, and a page is to stay near `LIMITS.pageBytes`.
   const size = Math.min(limit, 50);
   const nameOf = (format: CompiledFormat): string => format.definition.name;
-  const own = (await listFormats(sql, { after, take: size + 1 })).map(compileRow);
+  const own = (await listFormats(sql, { after, limit: size + 1 })).map(compileRow);
   const all = [...BUILT_IN_FORMATS.values(), ...own]
     .filter((format) => nameOf(format) > after)
     .toSorted((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));

@@ -1,6 +1,6 @@
-import { listFormats, type Sql } from '@hookline/db';
+import type { Sql } from '@hookline/db';
 import { BUILT_IN_FORMATS, type CompiledFormat } from '@hookline/signing/formats';
-import { compileRow } from './find-format.ts';
+import { compileRow, listFormats } from './find-format.ts';
 
 /** Every format, by name. */
 export type Formats = ReadonlyMap<string, CompiledFormat>;
@@ -11,7 +11,7 @@ export class FormatCache {
 
   async get(sql: Sql, revision: string | null): Promise<Formats> {
     if (revision === this.#kept.revision) return this.#kept.formats;
-    const own = (await listFormats(sql)).map((row) => [row.name, compileRow(row)] as const);
+    const own = (await listFormats(sql, { after: '' })).map((row) => [row.name, compileRow(row)] as const);
     this.#kept = { revision, formats: new Map([...own, ...BUILT_IN_FORMATS]) };
     return this.#kept.formats;
   }

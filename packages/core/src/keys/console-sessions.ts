@@ -1,4 +1,4 @@
-import { deleteSession, findSessions, insertSession } from '@hookline/db';
+import type { OperatorKeyRow } from '@hookline/db';
 import { addSeconds, newId } from '@hookline/runtime';
 import { recordChange, type Change } from '../audit/entries.ts';
 import type { Context } from '../context.ts';
@@ -24,19 +24,17 @@ export async function openSession(
   const now = clock.now();
   const token = generateKey('session');
   const expiresAt = withinLife(operator.keyExpiresAt, addSeconds(now, LIFETIME_SECONDS));
-  await insertSession(db, {
-    id: newId('ses', now),
-    hash: hashKey(token, operator.adminKey),
-    operatorKeyId: operatorKeyIdOf(operator),
-    expiresAt,
-  }).catch(refuseRevokedMaker);
+  const hash = hashKey(token, operator.adminKey);
+  const data = { id: newId('ses', now), hash, operatorKeyId: operatorKeyIdOf(operator), expiresAt };
+  await db.models((m) => m.consoleSession.create({ data })).catch(refuseRevokedMaker);
   return { token, expiresAt };
 }
 
 /** The portal links that it made end with it. */
 export function closeSession({ db, clock }: Context, id: string, change: Change): Promise<void> {
   return db.transaction(async (tx) => {
-    if (await deleteSession(tx, id)) await recordChange(tx, change, clock.now());
+    const { count } = await tx.models((m) => m.consoleSession.deleteMany({ where: { id } }));
+    if (count > 0) await recordChange(tx, change, clock.now());
   });
 }
 
@@ -44,11 +42,11 @@ export function closeSession({ db, clock }: Context, id: string, change: Change)
 export async function readSessions(context: Context, tokens: string[]): Promise<Map<string, Session>> {
   const { db, settings } = context;
   const hashes = possibleHashes(tokens, settings);
-  const rows = await findSessions(db, [...hashes.keys()]);
-  await noteUse(
-    context,
-    rows.flatMap(({ operatorKey, expiresAt }) => (operatorKey ? { ...operatorKey, expiresAt } : [])),
-  );
+  const where = { hash: { in: [...hashes.keys()] } };
+  const found = await db.models((m) => m.consoleSession.findMany({ where, include: { operatorKey: true } }));
+  const rows = found.map((row) => ({ ...row, operatorKey: row.operatorKey as OperatorKeyRow | null }));
+  const used = rows.flatMap(({ operatorKey, expiresAt }) => (operatorKey ? { ...operatorKey, expiresAt } : []));
+  await noteUse(context, used);
   return new Map(
     rows.map(({ id, hash, operatorKey, expiresAt }) => {
       const { key, adminKey } = hashes.get(hash) as { key: string; adminKey: string };

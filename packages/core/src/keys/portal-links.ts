@@ -1,5 +1,4 @@
 import { ApiError } from '@hookline/contract';
-import { insertApiKey } from '@hookline/db';
 import { addSeconds, newId, publicUrl } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { generateKey, hashKey } from './key-hashes.ts';
@@ -26,9 +25,8 @@ export async function createPortalLink(
     throw new ApiError('FORBIDDEN', `read_only: the role "${operator.role}" may make only read-only links. Send true.`);
   const token = generateKey('portal');
   const createdAt = clock.now();
-  const asked = addSeconds(createdAt, expiresInSeconds);
-  const expiresAt = withinLife(operator?.expiresAt ?? null, asked);
-  await insertApiKey(db, {
+  const expiresAt = withinLife(operator?.expiresAt ?? null, addSeconds(createdAt, expiresInSeconds));
+  const data = {
     id: newId('key', createdAt),
     workspaceKey,
     hash: hashKey(token, operator?.adminKey),
@@ -39,7 +37,8 @@ export async function createPortalLink(
     ...(operator
       ? { operatorKeyId: operatorKeyIdOf(operator), sessionId: operator.sessionId }
       : { parentId: madeBy.keyId }),
-  }).catch(refuseRevokedMaker);
+  };
+  await db.models((m) => m.apiKey.create({ data })).catch(refuseRevokedMaker);
   // A fragment reaches neither a server's log nor a Referer.
   return { url: `${publicUrl(settings)}/portal#token=${token}`, expiresAt };
 }

@@ -78,8 +78,8 @@ export async function listTroubledEndpoints(
       capped,
       oldest_pending_at: oldest.get(id)?.toISOString() ?? null,
       reason,
-      failing_since: endpoint.health?.failingSince?.toISOString() ?? null,
-      last_error: lastErrorOf(endpoint.health),
+      failing_since: endpoint.failingSince?.toISOString() ?? null,
+      last_error: lastErrorOf(endpoint),
     };
   });
   return { rows, next: start + limit < all.length ? String(start + limit) : undefined };

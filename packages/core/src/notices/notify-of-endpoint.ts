@@ -1,5 +1,5 @@
 import { OPERATOR_WORKSPACE, type DeliveryError } from '@hookline/contract';
-import { insertEmail, insertNotices, type OwnedEndpoint, type Transaction } from '@hookline/db';
+import type { OwnedEndpoint, Transaction } from '@hookline/db';
 import { newId, publicUrl } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { lastErrorOf } from '../endpoints/endpoint-health.ts';
@@ -12,13 +12,12 @@ export async function notifyOfEndpoint(
   tx: Transaction,
   endpoint: OwnedEndpoint,
   trouble: Trouble,
-  lastError: DeliveryError | null = lastErrorOf(endpoint.health),
+  lastError: DeliveryError | null = lastErrorOf(endpoint),
 ): Promise<void> {
-  const { workspace } = endpoint;
+  const { workspace, workspaceKey, failingSince } = endpoint;
   const now = context.clock.now();
   const { brand, portal } = policyOf(context, workspace);
   const { host } = new URL(endpoint.url);
-  const failingSince = endpoint.health?.failingSince ?? null;
 
   const addresses = [endpoint.alertEmail, workspace.contactEmail].filter((address) => address !== null);
   for (const recipient of new Map(addresses.map((address) => [address.toLowerCase(), address])).values()) {
@@ -32,13 +31,8 @@ export async function notifyOfEndpoint(
       failingSince,
       publicUrl: publicUrl(context.settings),
     });
-    await insertEmail(tx, {
-      id: newId('mail', now),
-      workspaceKey: workspace.key,
-      recipient,
-      createdAt: now,
-      ...text,
-    });
+    const data = { id: newId('mail', now), workspaceKey, recipient, createdAt: now, nextAttemptAt: now, ...text };
+    await tx.models((m) => m.email.create({ data }));
   }
 
   if (workspace.id === OPERATOR_WORKSPACE) return;
@@ -52,5 +46,7 @@ export async function notifyOfEndpoint(
     last_error: lastError,
   };
   const type = trouble.kind === 'alert' ? 'endpoint.failing' : 'endpoint.disabled';
-  await insertNotices(tx, [{ id: newId('note', now), workspaceKey: workspace.key, type, data: JSON.stringify(data) }]);
+  await tx.models((m) =>
+    m.notice.create({ data: { id: newId('note', now), workspaceKey, type, data: JSON.stringify(data) } }),
+  );
 }

@@ -1,5 +1,5 @@
 import { OPERATOR_WORKSPACE } from '@hookline/contract';
-import { deleteNotices, findWorkspaceKey, listNotices, listWorkspacesWithNotices, type NoticeRow } from '@hookline/db';
+import { distinctValues, findWorkspace, statement, walkIndex, type Notice } from '@hookline/db';
 import { takeTurns, untilNone, type Steps } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { hashData } from '../publishing/idempotency.ts';
@@ -8,8 +8,17 @@ import type { Draft } from '../publishing/submission.ts';
 
 const BATCH = 500;
 
+const listWorkspaces = statement<object, { workspaceKey: number }>(distinctValues('notices', 'workspace_key'));
+
+const listOldest = statement<{ aboutKey: number }, Notice>(
+  `SELECT * FROM notices
+   WHERE ${walkIndex({ from: { workspace_key: '$aboutKey::int', id: "''::text" }, direction: 'ASC', rows: BATCH })}`,
+);
+
+const deleteNotices = statement<{ notices: Notice[] }>('DELETE FROM notices WHERE id = ANY($notices.id)');
+
 /** The notice's id is its idempotency key, so one that is published twice makes one event. */
-function toDraft(workspaceKey: number, { id, type, data: text }: NoticeRow): Draft {
+function toDraft(workspaceKey: number, { id, type, data: text }: Notice): Draft {
   const data = Buffer.from(text);
   const about = JSON.parse(text) as { endpoint_id: string };
   return {
@@ -30,18 +39,15 @@ export function publishOperatorEvents(context: Context): Steps {
   const { db } = context;
   const publisher = new Publisher(context);
   async function publishBatch(aboutKey: number): Promise<unknown[]> {
-    const notices = await listNotices(db, aboutKey, BATCH);
+    const notices = await listOldest(db, { aboutKey });
     if (notices.length === 0) return notices;
-    const workspaceKey = (await findWorkspaceKey(db, OPERATOR_WORKSPACE)) as number;
+    const workspaceKey = (await findWorkspace(db, { id: OPERATOR_WORKSPACE }))?.key as number;
     await publisher.publish(notices.map((notice) => toDraft(workspaceKey, notice)));
-    await deleteNotices(
-      db,
-      notices.map(({ id }) => id),
-    );
+    await deleteNotices(db, { notices });
     return notices;
   }
   return takeTurns(
-    () => listWorkspacesWithNotices(db),
+    () => listWorkspaces(db, {}),
     ({ workspaceKey }) => untilNone(() => publishBatch(workspaceKey)),
   );
 }

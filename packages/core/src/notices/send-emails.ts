@@ -1,13 +1,5 @@
 import { LIMITS } from '@hookline/contract';
-import {
-  deleteEmail,
-  endEmail,
-  findDueEmail,
-  listWorkspacesWithDueEmails,
-  nthLatestSentAt,
-  updateDueEmail,
-  type EmailRow,
-} from '@hookline/db';
+import { statement, type Email, type Sql } from '@hookline/db';
 import { addSeconds, takeTurns, type Steps } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { countEmail } from './email-metrics.ts';
@@ -20,7 +12,31 @@ const MAX_RETRY_SECONDS = 900;
 /** From the first failure, so that a wait for the day's limit or for a janitor uses up none of it. */
 const GIVE_UP_SECONDS = 7 * DAY;
 
-async function send({ settings }: Context, { id, recipient, subject, text, html }: EmailRow): Promise<void> {
+const listWorkspaces = statement<{ now: Date }, { workspaceKey: number }>(
+  'SELECT DISTINCT workspace_key FROM emails WHERE next_attempt_at <= $now',
+);
+
+const findDue = statement<{ workspaceKey: number; now: Date }, Email>(
+  'SELECT * FROM emails WHERE workspace_key = $workspaceKey AND next_attempt_at <= $now ORDER BY next_attempt_at, id LIMIT 1',
+);
+
+// The email from which the day's limit counts, if so many have gone.
+const findFirstOfLimit = statement<{ workspaceKey: number }, { sentAt: Date }>(
+  `SELECT sent_at FROM emails WHERE workspace_key = $workspaceKey AND sent_at IS NOT NULL
+   ORDER BY sent_at DESC OFFSET ${LIMITS.emailsPerDay - 1} LIMIT 1`,
+);
+
+// It was taken, or its mailbox was refused. Either counts towards the day's limit, so the row stays for a while.
+const end = statement<{ id: string; now: Date }>(
+  'UPDATE emails SET next_attempt_at = NULL, sent_at = $now WHERE id = $id',
+);
+
+/** False if another janitor has moved it since it was read. */
+async function updateDueEmail(sql: Sql, { id, nextAttemptAt }: Email, data: Partial<Email>): Promise<boolean> {
+  return (await sql.models((m) => m.email.updateMany({ where: { id, nextAttemptAt }, data }))).count > 0;
+}
+
+async function send({ settings }: Context, { id, recipient, subject, text, html }: Email): Promise<void> {
   if (!settings.SMTP_URL) throw new Error('SMTP_URL is not set');
   const messageId = `<${id}@${/@([\w.-]+)>?$/.exec(settings.MAIL_FROM)?.[1] ?? 'localhost'}>`;
   await connectToMailServer(settings.SMTP_URL).sendMail({
@@ -34,7 +50,7 @@ async function send({ settings }: Context, { id, recipient, subject, text, html 
   });
 }
 
-async function recordFailure(context: Context, email: EmailRow, error: unknown): Promise<void> {
+async function recordFailure(context: Context, email: Email, error: unknown): Promise<void> {
   const { db, logger, settings } = context;
   const now = context.clock.now();
   const cause = describeMailFailure(error);
@@ -42,7 +58,7 @@ async function recordFailure(context: Context, email: EmailRow, error: unknown):
   if (isMailboxRefusal(error)) {
     logger.error(facts, "the mail server refused an email's recipient; it will not be tried again");
     countEmail(context, 'refused');
-    return endEmail(db, email.id, now);
+    return void (await end(db, { id: email.id, now }));
   }
   const message = 'an email was not sent; it will be tried again';
   if (settings.SMTP_URL) logger.warn(facts, message);
@@ -55,22 +71,19 @@ async function recordFailure(context: Context, email: EmailRow, error: unknown):
   await updateDueEmail(db, email, { nextAttemptAt, failingSince, lastError: cause });
 }
 
-async function giveUp(context: Context, { id, recipient, lastError }: EmailRow): Promise<void> {
-  await deleteEmail(context.db, id);
+async function giveUp(context: Context, { id, recipient, lastError }: Email): Promise<void> {
+  await context.db.models((m) => m.email.deleteMany({ where: { id } }));
   context.logger.error({ email_id: id, to: recipient, cause: lastError }, 'an email was given up after 7 days');
   countEmail(context, 'expired');
 }
 
 /** Gives whether it went. */
-async function trySending(context: Context, email: EmailRow): Promise<boolean> {
+async function trySending(context: Context, email: Email): Promise<boolean> {
   const { db } = context;
   const now = context.clock.now();
   if (email.failingSince && addSeconds(email.failingSince, GIVE_UP_SECONDS) <= now)
     return giveUp(context, email).then(() => false);
-  const limitEnds = addSeconds(
-    (await nthLatestSentAt(db, email.workspaceKey, LIMITS.emailsPerDay)) ?? new Date(0),
-    DAY,
-  );
+  const limitEnds = addSeconds((await findFirstOfLimit.first(db, email))?.sentAt ?? new Date(0), DAY);
   if (limitEnds > now) return updateDueEmail(db, email, { nextAttemptAt: limitEnds }).then(() => false);
 
   const claim = { nextAttemptAt: addSeconds(now, CLAIM_SECONDS) };
@@ -82,7 +95,7 @@ async function trySending(context: Context, email: EmailRow): Promise<boolean> {
     return false;
   }
   countEmail(context, 'sent');
-  await endEmail(db, email.id, context.clock.now());
+  await end(db, { id: email.id, now: context.clock.now() });
   return true;
 }
 
@@ -90,7 +103,7 @@ async function* sendEmailsOf(context: Context, workspaceKey: number): Steps {
   // An email that is put off from here on is not due by this time, so the loop ends.
   const start = context.clock.now();
   for (;;) {
-    const email = await findDueEmail(context.db, workspaceKey, start);
+    const email = await findDue.first(context.db, { workspaceKey, now: start });
     if (!email) return;
     yield Number(await trySending(context, email));
   }
@@ -99,7 +112,7 @@ async function* sendEmailsOf(context: Context, workspaceKey: number): Steps {
 /** One email of each workspace in turn. */
 export function sendEmails(context: Context): Steps {
   return takeTurns(
-    () => listWorkspacesWithDueEmails(context.db, context.clock.now()),
+    () => listWorkspaces(context.db, { now: context.clock.now() }),
     ({ workspaceKey }) => sendEmailsOf(context, workspaceKey),
   );
 }

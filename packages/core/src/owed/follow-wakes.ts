@@ -78,7 +78,7 @@ const listWakes = statement<object, WakeScope & { ids: string[] }>(
    GROUP BY 1, 2`,
 );
 
-const deleteWakes = statement<{ ids: string[] }>('DELETE FROM wakes WHERE id = ANY($ids::bigint[])');
+const deleteWakes = statement<{ ids: string[] }>('DELETE FROM wakes WHERE id = ANY($ids::text[]::bigint[])');
 
 /** Only the wakes that were there before the work began are deleted, so a change during it is looked at again. */
 export function followWakes(context: Context): Steps {

@@ -70,7 +70,7 @@ const RESET = 'claimed_by = NULL, claimed_until = NULL, released_by = NULL, own_
 
 // A success always applies. A failure applies only to the state that its worker saw, so a stale one undoes nothing.
 // Each write names its ids as an array too: the planner may take the table for empty, and would then read all of it.
-const save = statement<{ outcomes: Outcome[]; health: HealthChange[]; worker: string | null }, Moved>(
+const save = statement<{ outcomes: Partial<AttemptOutcome>[]; health: HealthChange[]; worker: string | null }, Moved>(
   `WITH changed AS MATERIALIZED (
      SELECT outcomes.*, o.* FROM ${OUTCOMES}, LATERAL (
        SELECT workspace_key, endpoint_id, event_id AS printed_event_id, event_type, event_sequence, origin, standing,

@@ -13,7 +13,7 @@ export async function rangeOf(sql: Sql, endpoint: EndpointRow, request: RecoverR
   const { workspaceKey, createdAt } = endpoint;
   const { since, until, include_earlier: includeEarlier } = request;
   const last = until ? await sequenceBefore(sql, workspaceKey, until) : (await readFeedMarks(sql, workspaceKey)).head;
-  const start = includeEarlier ? 0 : Number(endpoint.startSequence);
+  const start = includeEarlier ? 0 : endpoint.startSequence;
   const after = Math.min(last, Math.max(start, await sequenceBefore(sql, workspaceKey, since)));
   return { after, last, effectiveSince: includeEarlier || since > createdAt ? since : createdAt };
 }

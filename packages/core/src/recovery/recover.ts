@@ -2,8 +2,6 @@
 import { notFound, type RecoverRequest } from '@hookline/contract';
 import {
   endpointState,
-  resetHealth,
-  saveEndpoint,
   statement,
   withHistoryLock,
   type Database,
@@ -14,6 +12,7 @@ import { newId, takeTurns, throttledWarning, type Steps } from '@hookline/runtim
 import { inBatches } from '../batches.ts';
 import type { Context } from '../context.ts';
 import { requireEnabledEndpoint, requireEndpoint } from '../endpoints/find-endpoint.ts';
+import { resetHealth, saveEndpoint } from '../endpoints/save-endpoint.ts';
 import { stopBacklog } from '../owed/follow-wakes.ts';
 import { offerAgain, recordWakes } from '../owed/wakes.ts';
 import { lockForChange } from '../workspaces/versioned-change.ts';
@@ -61,7 +60,7 @@ export async function startRecovery(context: Context, ref: EndpointRef, request:
     const first = await advance(context, tx, id);
     if (enabledAt === undefined) return { batch: first, scopes: [] };
     // Last, by the order of locks.
-    await resetHealth(tx, endpointId);
+    await resetHealth(tx, ref);
     return { batch: first, scopes: await recordWakes(tx, [{ workspaceKey, endpointId }]) };
   });
   await context.tryQueue(async (committed) => {

@@ -1,5 +1,5 @@
-import { ApiError, type CreateWorkspace } from '@hookline/contract';
-import { hasHadWorkspaces, insertWorkspace, isUniqueViolation, type WorkspaceRow } from '@hookline/db';
+import { ApiError, OPERATOR_WORKSPACE, type CreateWorkspace } from '@hookline/contract';
+import { isUniqueViolation, statement, type WorkspaceRow } from '@hookline/db';
 import { newId, systemClock, type Settings } from '@hookline/runtime';
 import { withDatabase, type Context } from '../context.ts';
 import { useFormat } from '../formats/find-format.ts';
@@ -22,7 +22,9 @@ export async function createWorkspace(
   try {
     return await db.transaction(async (tx) => {
       if (fields.policy?.format) await useFormat(tx, fields.policy.format, 'policy.format');
-      return insertWorkspace(tx, workspace);
+      return (await tx.models((m) =>
+        m.workspace.create({ data: { ...workspace, counter: { create: {} } } }),
+      )) as WorkspaceRow;
     });
   } catch (error) {
     if (isUniqueViolation(error))
@@ -31,15 +33,19 @@ export async function createWorkspace(
   }
 }
 
+// Gives a row if any workspace was ever made, even one since deleted.
+const hasHadWorkspaces = statement(
+  `SELECT FROM workspaces_key_seq WHERE last_value > (SELECT key FROM workspaces WHERE id = '${OPERATOR_WORKSPACE}')`,
+);
+
 /** Only on a new database, so that a `demo` which the operator has deleted stays deleted. */
 export function createDemoWorkspace(settings: Settings): Promise<void> {
   return withDatabase(settings, async (db) => {
-    if (await hasHadWorkspaces(db)) return;
-    await createWorkspace({ db, settings, clock: systemClock }, { id: 'demo', name: 'Demo' }).catch(
-      (error: unknown) => {
-        // Another process has just made it.
-        if (!(error instanceof ApiError)) throw error;
-      },
-    );
+    if (await hasHadWorkspaces.first(db, {})) return;
+    const demo = { id: 'demo', name: 'Demo' };
+    await createWorkspace({ db, settings, clock: systemClock }, demo).catch((error: unknown) => {
+      // Another process has just made it.
+      if (!(error instanceof ApiError)) throw error;
+    });
   });
 }

@@ -1,5 +1,5 @@
 import type { Policy } from '@hookline/contract';
-import { loadSnapshots, type EndpointSettings, type SnapshotRow, type Sql } from '@hookline/db';
+import { statement, WORKSPACE_IS_LIVE, type EndpointSettings, type Sql } from '@hookline/db';
 import { LRUCache } from 'lru-cache';
 import type { Context } from '../context.ts';
 import { Filters } from './filters.ts';
@@ -23,15 +23,37 @@ const MAX_BYTES = 64 * 1024 * 1024;
 const OBJECT_BYTES = 1024;
 const COMPILED_BYTES_PER_CHARACTER = 64;
 
-function toSnapshot(context: Context, row: SnapshotRow): Snapshot {
-  return {
-    key: row.key,
-    id: row.id,
-    version: row.version,
-    policy: policyOf(context, row),
-    endpoints: new Map(row.endpoints.map((endpoint) => [endpoint.id, endpoint])),
-    filters: new Filters(),
-  };
+interface JoinedRow extends Omit<EndpointSettings, 'id'> {
+  /** Null for a workspace without endpoints. */
+  id: string | null;
+  ownerKey: number;
+  ownerId: string;
+  version: number;
+  preset: string;
+  policy: object;
+}
+
+// It is one statement, so each version belongs to the endpoints that come with it.
+const load = statement<{ keys: number[] }, JoinedRow>(
+  `SELECT w.key AS owner_key, w.id AS owner_id, w.preset, w.policy,
+          (SELECT settings_version FROM workspace_counters c WHERE c.workspace_key = w.key) AS version, e.*
+   FROM workspaces w LEFT JOIN LATERAL (
+     SELECT * FROM endpoints WHERE workspace_key = w.key AND disabled_reason IS DISTINCT FROM 'deleted' ORDER BY id
+   ) e ON true
+   WHERE w.key = ANY($keys) AND ${WORKSPACE_IS_LIVE} ORDER BY w.key, e.id`,
+);
+
+/** Leaves out deleted workspaces. */
+async function loadSnapshots(context: Context, sql: Sql, keys: number[]): Promise<Map<number, Snapshot>> {
+  const snapshots = new Map<number, Snapshot>();
+  for (const { id, ownerKey: key, ownerId, version, preset, policy, ...endpoint } of await load(sql, { keys })) {
+    if (!snapshots.has(key)) {
+      const workspace = { key, id: ownerId, version, policy: policyOf(context, { preset, policy }) };
+      snapshots.set(key, { ...workspace, endpoints: new Map(), filters: new Filters() });
+    }
+    if (id !== null) snapshots.get(key)?.endpoints.set(id, { id, ...endpoint });
+  }
+  return snapshots;
 }
 
 /** An estimate. It is capped, since a snapshot that was never kept would be read again for every event. */
@@ -44,12 +66,6 @@ function bytesOf({ endpoints }: Snapshot): number {
       if (typeof value === 'string' || value instanceof Uint8Array) bytes += value.length + 24;
   }
   return Math.min(bytes, MAX_BYTES / 2);
-}
-
-/** Nothing for a deleted workspace. */
-export async function readSnapshot(context: Context, sql: Sql, workspaceKey: number): Promise<Snapshot | undefined> {
-  const [row] = await loadSnapshots(sql, [workspaceKey]);
-  return row && toSnapshot(context, row);
 }
 
 /** Needs no expiry: the statement that a snapshot is used with also reads, or checks, the version. */
@@ -74,16 +90,12 @@ export class SnapshotCache {
       else missing.add(workspaceKey);
     }
     if (missing.size === 0) return found;
-    const rows = await loadSnapshots(sql, [...missing]);
+    const loaded = await loadSnapshots(this.context, sql, [...missing]);
     for (const key of missing) {
       found.delete(key);
-      this.#kept.delete(key);
+      // For a workspace that is gone, this drops what was kept.
+      this.#kept.set(key, loaded.get(key));
     }
-    for (const row of rows) {
-      const snapshot = toSnapshot(this.context, row);
-      found.set(row.key, snapshot);
-      this.#kept.set(row.key, snapshot);
-    }
-    return found;
+    return new Map([...found, ...loaded]);
   }
 }

@@ -1,5 +1,5 @@
 import { notFound, type PolicyFields, type UpdateWorkspace } from '@hookline/contract';
-import { findWorkspace, saveWorkspace, type WorkspaceRow } from '@hookline/db';
+import { findWorkspace, type WorkspaceRow } from '@hookline/db';
 import type { Context } from '../context.ts';
 import { useFormat } from '../formats/find-format.ts';
 import { requireWorkspace } from './find-workspace.ts';
@@ -16,12 +16,13 @@ export async function updateWorkspace({ db }: Context, id: string, fields: Updat
     if (fields.policy?.format) await useFormat(tx, fields.policy.format, 'policy.format');
     const policy = { ...(workspace.policy as PolicyFields) };
     for (const field of fields.reset_policy ?? []) delete policy[field];
-    return saveWorkspace(tx, key, {
+    const data = {
       name: fields.name,
       contactEmail: fields.contact_email,
       metadata: storedMetadata(fields.metadata),
       preset: fields.preset,
       policy: { ...policy, ...fields.policy },
-    });
+    };
+    return (await tx.models((m) => m.workspace.update({ where: { key }, data }))) as WorkspaceRow;
   });
 }

@@ -1,5 +1,9 @@
 import { ApiError } from '@hookline/contract';
-import { raiseVersion, type Database, type Transaction } from '@hookline/db';
+import { statement, type Database, type Transaction } from '@hookline/db';
+
+const raiseVersion = statement<{ workspaceKey: number }, { sequence: number }>(
+  'UPDATE workspace_counters SET settings_version = settings_version + 1 WHERE workspace_key = $workspaceKey RETURNING sequence',
+);
 
 /**
  * Every change to a workspace or its endpoints starts with this. Raising the workspace's version locks its counter, which
@@ -7,9 +11,9 @@ import { raiseVersion, type Database, type Transaction } from '@hookline/db';
  * latest sequence.
  */
 export async function lockForChange(tx: Transaction, workspaceKey: number): Promise<number> {
-  const sequence = await raiseVersion(tx, workspaceKey);
-  if (sequence === undefined) throw new ApiError('NOT_FOUND', 'The workspace has been deleted.');
-  return sequence;
+  const counter = await raiseVersion.first(tx, { workspaceKey });
+  if (!counter) throw new ApiError('NOT_FOUND', 'The workspace has been deleted.');
+  return counter.sequence;
 }
 
 /** Runs `change` in a transaction that starts with `lockForChange`. */

@@ -2,21 +2,11 @@ import type { AuditEntry } from '@hookline/contract';
 import { idFloor } from '@hookline/runtime';
 import type { Sql } from '../database.ts';
 import type { AuditEntry as StoredEntry } from '../generated/client.ts';
-import { AFTER_EVERY_ID, FILTER_WINDOW, scanPage, walkIndex, type PageRequest, type RowPage } from '../paging.ts';
+import { AFTER_EVERY_ID, FILTER_WINDOW, pagedList, walkIndex, type PageRequest, type RowPage } from '../paging.ts';
+import { statement } from '../statement.ts';
 import { BEFORE_EVERY_ID } from '../states.ts';
 
 export type AuditEntryRow = StoredEntry & { actorKind: AuditEntry['actor']['kind'] };
-
-export async function insertAuditEntry(sql: Sql, entry: AuditEntryRow): Promise<void> {
-  await sql.rows(
-    `INSERT INTO audit_entries (id, created_at, actor_kind, actor_id, actor_name, by_operator, action, workspace_key,
-       workspace_id, target_id, fields, request_id)
-     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
-    // prettier-ignore
-    [entry.id, entry.createdAt, entry.actorKind, entry.actorId, entry.actorName, entry.byOperator, entry.action,
-      entry.workspaceKey, entry.workspaceId, entry.targetId, entry.fields, entry.requestId],
-  );
-}
 
 export interface AuditFilter extends PageRequest {
   /** For a workspace's own view, in which no operator can be found by `actorId`. */
@@ -29,32 +19,41 @@ export interface AuditFilter extends PageRequest {
   until?: Date;
 }
 
+const FILTERS = [
+  ['workspaceKey', 'workspace_key', '$workspaceKey::int'],
+  ['targetId', 'target_id', '$targetId::text'],
+  ['workspaceId', 'workspace_id', '$workspaceId::text'],
+  ['actorId', 'actor_id', '$actorId::text'],
+  ['action', 'action', '$action::text'],
+] as const;
+
+const MATCHES = `${FILTERS.map(([, column, value]) => `(${value} IS NULL OR ${column} = ${value}) IS TRUE`).join(' AND ')}
+  AND ($workspaceKey IS NULL OR $actorId IS NULL OR NOT by_operator)`;
+
+const candidates = (walked: Record<string, string>): string => `
+  SELECT id, id AS position, 1024 AS bytes, ${MATCHES} AS matches FROM (
+    SELECT * FROM audit_entries
+    WHERE ${walkIndex({ from: { ...walked, id: '$before::text' }, direction: 'DESC', rows: '$window::int' })}
+  ) walked WHERE id >= $floor`;
+
+type Walk = AuditFilter & { before: string; floor: string };
+
+const listAll = pagedList<Walk>('DESC', candidates({}));
+const LISTS = FILTERS.map(([field, column, value]) => ({
+  field,
+  list: pagedList<Walk>('DESC', candidates({ [column]: value })),
+}));
+
+const load = statement<{ ids: string[] }, AuditEntryRow>(
+  'SELECT * FROM audit_entries WHERE id = ANY($ids) ORDER BY id DESC',
+);
+
 /** The first filter that is given has its index walked. The others look at a window of that for each page. */
 export function pageOfAuditLog(sql: Sql, filter: AuditFilter): Promise<RowPage<AuditEntryRow>> {
-  const { workspaceKey, workspaceId, actorId, action, targetId, since, until, after, limit } = filter;
-  const given = Object.entries({
-    workspace_key: workspaceKey,
-    target_id: targetId,
-    workspace_id: workspaceId,
-    actor_id: actorId,
-    action,
-  }).filter(([, value]) => value !== undefined);
-  const [walked, ...others] = given.map(
-    ([column, value], index) => [column, `$${index + 3}::${typeof value === 'number' ? 'int' : 'text'}`] as const,
-  );
-  const matches = others.map(([column, value]) => `${column} IS NOT DISTINCT FROM ${value}`);
-  if (workspaceKey !== undefined && actorId !== undefined) matches.push('NOT by_operator');
-  const window = others.length > 0 ? FILTER_WINDOW : limit + 1;
-  const from = { ...(walked && { [walked[0]]: walked[1] }), id: '$1::text' };
-  const [before] = [after ?? AFTER_EVERY_ID, until ? idFloor('aud', until) : AFTER_EVERY_ID].sort();
-  return scanPage(sql, {
-    candidates: `SELECT id, id AS position, 1024 AS bytes, ${matches.join(' AND ') || 'true'} AS matches FROM (
-                   SELECT * FROM audit_entries WHERE ${walkIndex({ from, direction: 'DESC', rows: window })}
-                 ) walked WHERE id >= $2`,
-    values: [before, since ? idFloor('aud', since) : BEFORE_EVERY_ID, ...given.map(([, value]) => value)],
-    direction: 'DESC',
-    window,
-    limit,
-    load: (ids) => sql.rows('SELECT * FROM audit_entries WHERE id = ANY($1) ORDER BY id DESC', [ids]),
-  });
+  const { since, until, after = AFTER_EVERY_ID } = filter;
+  const [walked, other] = LISTS.filter(({ field }) => filter[field] !== undefined);
+  const [before] = [after, until ? idFloor('aud', until) : AFTER_EVERY_ID].sort() as [string];
+  const floor = since ? idFloor('aud', since) : BEFORE_EVERY_ID;
+  const walk = { ...filter, before, floor, window: other && FILTER_WINDOW };
+  return (walked?.list ?? listAll)(sql, walk, (ids) => load(sql, { ids }));
 }

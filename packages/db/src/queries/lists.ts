@@ -1,137 +1,119 @@
 // The API's lists of things that have an index of their own, and no filter beside it.
 import type { Sql } from '../database.ts';
 import type { Freeze } from '../generated/client.ts';
-import { AFTER_EVERY_ID, scanPage, walkIndex, type Direction, type PageRequest, type RowPage } from '../paging.ts';
+import { AFTER_EVERY_ID, pagedList, walkIndex, type Direction, type PageRequest, type RowPage } from '../paging.ts';
+import { statement } from '../statement.ts';
 import { BEFORE_EVERY_ID, WORKSPACE_IS_LIVE } from '../states.ts';
-import type { ApiKeyRow } from './api-keys.ts';
 import { loadEndpoints, type EndpointRow } from './endpoints.ts';
-import type { EventTypeRow } from './event-types.ts';
-import type { OperatorKeyRow } from './operator-keys.ts';
+import { loadEventTypes, type EventTypeRow } from './event-types.ts';
+import type { ApiKeyRow, OperatorKeyRow } from './keys.ts';
 import type { WorkspaceRow } from './workspaces.ts';
 
-interface List<Row> {
-  table: string;
+interface List {
   /** The column that names and orders the rows. */
   key?: string;
   direction?: Direction;
   /** The column that an index has before `key`, with the SQL of its value. */
   owner?: Record<string, string>;
   where?: string;
-  /** The parameters from `$2` on. */
-  values?: unknown[];
-  /** The size of a row's fields that can be large. */
-  bytes?: string;
-  load(ids: string[]): Promise<Row[]>;
+  /** The fields that can be large. One that is shown twice is named twice. */
+  large?: string[];
 }
 
-function readList<Row>(sql: Sql, { after, limit }: PageRequest, list: List<Row>): Promise<RowPage<Row>> {
-  const { table, key = 'id', direction = 'ASC', owner, where = 'true', values = [], bytes = '0' } = list;
-  const walk = walkIndex({ from: { ...owner, [key]: '$1::text' }, direction, rows: limit + 1 });
-  return scanPage(sql, {
-    candidates: `SELECT ${key} AS id, ${key} AS position, 1024 + ${bytes} AS bytes, true AS matches
-                 FROM ${table} WHERE ${where} AND ${walk}`,
-    values: [after ?? (direction === 'ASC' ? BEFORE_EVERY_ID : AFTER_EVERY_ID), ...values],
-    direction,
-    window: limit + 1,
-    limit,
-    load: (ids) => list.load(ids),
-  });
+function candidates(table: string, { key = 'id', direction = 'ASC', owner, where = 'true', large = [] }: List): string {
+  const after = `coalesce($after::text, '${direction === 'ASC' ? BEFORE_EVERY_ID : AFTER_EVERY_ID}')`;
+  const bytes = [1024, ...large.map((text) => `coalesce(octet_length(${text}), 0)`)].join(' + ');
+  return `SELECT ${key} AS id, ${key} AS position, ${bytes} AS bytes, true AS matches FROM ${table}
+          WHERE ${where} AND ${walkIndex({ from: { ...owner, [key]: after }, direction, rows: '$window::int' })}`;
 }
 
-const sizeOf = (...texts: string[]): string => texts.map((text) => `coalesce(octet_length(${text}), 0)`).join(' + ');
-const OLDEST_FIRST = { id: 'asc' } as const;
+const OF_WORKSPACE = { workspace_key: '$workspaceKey::int' };
 
-export function pageOfOperatorKeys(
-  sql: Sql,
-  page: PageRequest & { createdBy?: string },
-): Promise<RowPage<OperatorKeyRow>> {
-  return readList(sql, page, {
-    table: 'operator_keys',
-    where: '($2::text IS NULL OR created_by = $2)',
-    values: [page.createdBy],
-    load: (ids) => sql.rows('SELECT * FROM operator_keys WHERE id = ANY($1) ORDER BY id', [ids]),
-  });
+type OperatorKeyPage = PageRequest & { createdBy?: string };
+
+const operatorKeys = pagedList<OperatorKeyPage>(
+  'ASC',
+  candidates('operator_keys', { where: '($createdBy::text IS NULL OR created_by = $createdBy)' }),
+);
+
+const loadOperatorKeys = statement<{ ids: string[] }, OperatorKeyRow>(
+  'SELECT * FROM operator_keys WHERE id = ANY($ids) ORDER BY id',
+);
+
+export function pageOfOperatorKeys(sql: Sql, page: OperatorKeyPage): Promise<RowPage<OperatorKeyRow>> {
+  return operatorKeys(sql, page, (ids) => loadOperatorKeys(sql, { ids }));
 }
 
-export function pageOfEndpoints(
-  sql: Sql,
-  workspaceKey: number,
-  page: PageRequest & { externalId?: string },
-): Promise<RowPage<EndpointRow>> {
-  return readList(sql, page, {
-    table: 'endpoints',
-    owner: { workspace_key: '$2::int' },
-    where: `disabled_reason IS DISTINCT FROM 'deleted'
-            AND ($3::text IS NULL OR id = (SELECT id FROM endpoints WHERE workspace_key = $2 AND external_id = $3))`,
-    values: [workspaceKey, page.externalId],
-    bytes: sizeOf(
-      'url',
-      'description',
-      'filter',
-      'template',
-      'oauth2',
-      'tls',
-      'metadata',
-      "array_to_string(events || header_names, ',')",
-    ),
-    load: (ids) => loadEndpoints(sql, ids),
-  });
+type EndpointPage = PageRequest & { externalId?: string };
+
+const endpoints = pagedList<EndpointPage & { workspaceKey: number }>(
+  'ASC',
+  candidates('endpoints', {
+    owner: OF_WORKSPACE,
+    where: `disabled_reason IS DISTINCT FROM 'deleted' AND ($externalId::text IS NULL
+            OR id = (SELECT id FROM endpoints WHERE workspace_key = $workspaceKey AND external_id = $externalId))`,
+    large: ['url', 'description', 'filter', 'template', 'oauth2', 'tls', 'metadata', '(events || header_names)::text'],
+  }),
+);
+
+export function pageOfEndpoints(sql: Sql, workspaceKey: number, page: EndpointPage): Promise<RowPage<EndpointRow>> {
+  return endpoints(sql, { ...page, workspaceKey }, (ids) => loadEndpoints(sql, ids));
 }
+
+const apiKeys = pagedList<PageRequest & { workspaceKey: number }>(
+  'ASC',
+  candidates('api_keys', { owner: OF_WORKSPACE, where: 'expires_at IS NULL' }),
+);
+
+const loadApiKeys = statement<{ ids: string[] }, ApiKeyRow>('SELECT * FROM api_keys WHERE id = ANY($ids) ORDER BY id');
 
 /** Portal tokens, which expire, are no part of it. */
 export function pageOfApiKeys(sql: Sql, workspaceKey: number, page: PageRequest): Promise<RowPage<ApiKeyRow>> {
-  return readList(sql, page, {
-    table: 'api_keys',
-    owner: { workspace_key: '$2::int' },
-    where: 'expires_at IS NULL',
-    values: [workspaceKey],
-    load: (ids) => sql.models((m) => m.apiKey.findMany({ where: { id: { in: ids } }, orderBy: OLDEST_FIRST })),
-  });
+  return apiKeys(sql, { ...page, workspaceKey }, (ids) => loadApiKeys(sql, { ids }));
 }
 
 export type FreezeRow = Freeze & { workspace: { id: string | null } | null };
 
+const freezes = pagedList<PageRequest & { workspaceKey: number | null }>(
+  'DESC',
+  candidates('freezes', {
+    direction: 'DESC',
+    where: `(workspace_key IS NULL OR workspace_key = coalesce($workspaceKey, workspace_key)
+             AND EXISTS (SELECT FROM workspaces w WHERE w.key = workspace_key AND ${WORKSPACE_IS_LIVE}))`,
+  }),
+);
+
 /** Those in force: in one workspace, or with null in any. */
 export function pageOfFreezes(sql: Sql, workspaceKey: number | null, page: PageRequest): Promise<RowPage<FreezeRow>> {
-  return readList(sql, page, {
-    table: 'freezes',
-    direction: 'DESC',
-    where: `(workspace_key IS NULL OR (
-      workspace_key = coalesce($2, workspace_key)
-      AND EXISTS (SELECT FROM workspaces w WHERE w.key = workspace_key AND ${WORKSPACE_IS_LIVE})
-    ))`,
-    values: [workspaceKey],
-    load: (ids) =>
-      sql.models((m) =>
-        m.freeze.findMany({
-          where: { id: { in: ids } },
-          include: { workspace: { select: { id: true } } },
-          orderBy: { id: 'desc' },
-        }),
-      ),
-  });
+  const include = { workspace: { select: { id: true } } };
+  return freezes(sql, { ...page, workspaceKey }, (ids) =>
+    sql.models((m) => m.freeze.findMany({ where: { id: { in: ids } }, include, orderBy: { id: 'desc' } })),
+  );
 }
 
+const eventTypes = pagedList<PageRequest>(
+  'ASC',
+  candidates('event_types', { key: 'name', large: ['description', 'schema', 'example'] }),
+);
+
 export function pageOfEventTypes(sql: Sql, page: PageRequest): Promise<RowPage<EventTypeRow>> {
-  return readList(sql, page, {
-    table: 'event_types',
-    key: 'name',
-    bytes: sizeOf('description', 'schema', 'example'),
-    load: (names) =>
-      sql.models((m) => m.eventType.findMany({ where: { name: { in: names } }, orderBy: { name: 'asc' } })),
-  });
+  return eventTypes(sql, page, (names) => loadEventTypes(sql, { names }));
 }
+
+const workspaces = pagedList<PageRequest & { pattern?: string }>(
+  'ASC',
+  candidates('workspaces', {
+    where: '($pattern::text IS NULL OR id ILIKE $pattern OR name ILIKE $pattern)',
+    large: ['policy::text', 'policy::text', 'metadata'],
+  }),
+);
+
+const loadWorkspaces = statement<{ ids: string[] }, WorkspaceRow>(
+  'SELECT * FROM workspaces WHERE id = ANY($ids) ORDER BY id',
+);
 
 /** A search reads on until the page is full, so it is the one list whose cost grows with its table. */
 export function pageOfWorkspaces(sql: Sql, page: PageRequest & { search?: string }): Promise<RowPage<WorkspaceRow>> {
-  return readList(sql, page, {
-    table: 'workspaces',
-    where: '($2::text IS NULL OR id ILIKE $2 OR name ILIKE $2)',
-    values: [page.search && `%${page.search.replace(/[\\%_]/g, '\\$&')}%`],
-    bytes: `2 * ${sizeOf('policy::text')} + ${sizeOf('metadata')}`,
-    load: (ids) =>
-      sql.models((m) => m.workspace.findMany({ where: { id: { in: ids } }, orderBy: OLDEST_FIRST })) as Promise<
-        WorkspaceRow[]
-      >,
-  });
+  const pattern = page.search && `%${page.search.replace(/[\\%_]/g, '\\$&')}%`;
+  return workspaces(sql, { ...page, pattern }, (ids) => loadWorkspaces(sql, { ids }));
 }
