@@ -74,7 +74,7 @@ test('the overview names a failing endpoint, and the search says what became of 
   const [good, bad] = await Promise.all([startReceiver(200), startReceiver(503)]);
   const workspace = await system.workspace({ policy: { retry_schedule: [3600] } });
   const endpoints = [await workspace.addEndpoint(good), await workspace.addEndpoint(bad)];
-  const event = await workspace.publish('DEPOSIT_SWEPT', {}, { resource_id: 'dep_42' });
+  const event = await workspace.publish('DEPOSIT_SWEPT', {}, { resource_id: 'dep_42', idempotency_key: 'sweep-42' });
   await Promise.all(endpoints.map((endpoint) => workspace.attempted(endpoint)));
 
   const page = await openConsole();
@@ -84,14 +84,19 @@ test('the overview names a failing endpoint, and the search says what became of 
   expect(await page.getByRole('main').innerText()).toMatch(/Retrying\s+1\s/);
   await expectAccessible(page);
 
+  await search(page, 'sweep-4');
+  await page.getByText('or idempotency key. The event was never').waitFor();
+  await search(page, 'sweep-42');
+  await link(page, event.id).waitFor();
   await search(page, 'dep_42 ');
+  await page.getByText('What became of dep_42').waitFor();
   await link(page, event.id).waitFor();
   await page.reload();
   await Promise.all([link(page, good.url).waitFor(), link(page, bad.url).waitFor()]);
   const outcomes = (await rows(page, 'Deliveries', 2)).map((row) =>
     row.replace(/\s+/g, ' ').replace(/(HTTP \d+).*/, '$1'),
   );
-  expect(outcomes.toSorted()).toEqual([`Delivered ${good.url} HTTP 200`, `Retrying ${bad.url} Job HTTP 503`]);
+  expect(outcomes.toSorted()).toEqual([`Delivered ${good.url} HTTP 200`, `Retrying ${bad.url} Job Try now HTTP 503`]);
   await expectAccessible(page);
 
   const portal = await newTab(page, link(page, bad.url));

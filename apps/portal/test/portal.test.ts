@@ -250,6 +250,19 @@ test('with no trouble on record, a recovery asks where to start', async () => {
   expect(await field(page.getByRole('dialog'), 'From: day').inputValue()).toBe('');
 });
 
+test('the feed finds an event by its idempotency key, once, and beside those of a resource of that name', async () => {
+  const { workspace, page } = await openEndpoint(200);
+  const keyed = await workspace.publish('a', {}, { idempotency_key: 'evt_their own&key' });
+  const both = await workspace.publish('b', {}, { idempotency_key: 'pay_1', resource_id: 'pay_1' });
+  const sibling = await workspace.publish('c', {}, { resource_id: 'pay_1' });
+  await link(page, 'Events').click();
+  await rows(page, 'Events', 3);
+  await field(page, 'ID or idempotency key').fill(' evt_their own&key ');
+  expect((await rows(page, 'Events', 1))[0]).toContain(keyed.id);
+  await field(page, 'ID or idempotency key').fill('pay_1');
+  expect(await rows(page, 'Events', 2)).toEqual([both, sibling].map(({ id }) => expect.stringContaining(id)));
+});
+
 test('the feed finds an event by any id, and the catalogue shows examples and fields', async () => {
   const { workspace, endpoint, page } = await openEndpoint(200);
   const other = await workspace.publish('invoice.voided');
@@ -258,7 +271,7 @@ test('the feed finds an event by any id, and the catalogue shows examples and fi
   expect((await rows(page, 'Events', 2))[0]).toContain(`[${BIG},"${MARKUP}"]`);
   await expectAccessible(page);
 
-  await field(page, 'Event, delivery or resource ID').fill(other.id);
+  await field(page, 'ID or idempotency key').fill(other.id);
   expect((await rows(page, 'Events', 1))[0]).toContain('invoice.voided');
   await button(page, 'Clear').click();
   await field(page, 'Event type').fill('invoice.*');
@@ -267,9 +280,9 @@ test('the feed finds an event by any id, and the catalogue shows examples and fi
   await button(page, 'Clear').click();
   await rows(page, 'Events', 2);
   const [delivery] = (await ok(workspace.get(`/events/${other.id}/deliveries`))).data;
-  await field(page, 'Event, delivery or resource ID').fill(delivery.id);
+  await field(page, 'ID or idempotency key').fill(delivery.id);
   expect((await rows(page, 'Events', 1))[0]).toContain(other.id);
-  await field(page, 'Event, delivery or resource ID').fill('inv 7/8');
+  await field(page, 'ID or idempotency key').fill('inv 7/8');
   await link(page, 'invoice.paid').click();
   await link(page, 'inv 7/8').waitFor();
   expect(await codeBlock(page, 'Data')).toBe(`[\n  ${BIG},\n  "${MARKUP}"\n]`);

@@ -22,7 +22,7 @@ export function SearchBox(): ReactNode {
         name="q"
         type="search"
         aria-label="Find a webhook"
-        placeholder="Resource, event or delivery ID"
+        placeholder="Any ID or idempotency key"
         autoComplete="off"
         spellCheck={false}
         defaultValue={current}

@@ -28,8 +28,8 @@ function Hits({ q }: { q: string }): ReactNode {
             {page.data.length === 0 && (
               <Card flush>
                 <Empty title="No event found">
-                  The search takes a whole event ID, delivery ID or <code>resource_id</code>. The event was never
-                  published, was published without this <code>resource_id</code>, or is no longer kept.
+                  The search takes a whole event ID, delivery ID, <code>resource_id</code> or idempotency key. The event
+                  was never published, was published without this ID or key, or is no longer kept.
                 </Empty>
               </Card>
             )}

@@ -42,7 +42,7 @@ export function FeedPage(): ReactNode {
       />
       <Card flush>
         <FilterBar names={FILTERS}>
-          <TextFilter name="q" label="Event, delivery or resource ID" placeholder="Any" />
+          <TextFilter name="q" label="ID or idempotency key" placeholder="Of an event, delivery or resource" />
           <TypeFilter name="type" />
           <TimeFilters />
         </FilterBar>
