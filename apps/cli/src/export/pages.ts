@@ -1,5 +1,5 @@
 import type { Hookline, HooklineError } from '@hookline/client';
-import { LIMITS, membersOf } from '@hookline/contract';
+import { LIMITS, membersOf, type Page } from '@hookline/contract';
 import { note } from '../terminal/print.ts';
 
 export const KINDS = ['events', 'deliveries'] as const;
@@ -32,6 +32,13 @@ function patience(isFirst: boolean): (error: Error) => void {
   };
 }
 
+/** The rows are a page's only array. Finding its ends takes no pass over them, so the next request can leave at once. */
+function splitPage(text: string): RawPage {
+  const [start, end] = [text.indexOf('['), text.lastIndexOf(']') + 1];
+  const rest = JSON.parse(`${text.slice(0, start)}[]${text.slice(end)}`) as Page<never>;
+  return { data: text.slice(start, end), cursor: rest.next_cursor };
+}
+
 /** Gives the rows of each page as lines. `client` must retry without end: it is stopped from here. */
 export async function* readLines(
   client: Hookline,
@@ -42,10 +49,7 @@ export async function* readLines(
     const query = { since, until, cursor, limit: LIMITS.pageItems };
     const page = client
       .requestText(`GET /export/${kind}`, { query, signal, onRetry: patience(cursor === undefined) })
-      .then((text) => {
-        const fields = Object.fromEntries(membersOf(text).map((member) => [member.key, member.text]));
-        return { data: fields.data as string, cursor: JSON.parse(fields.next_cursor as string) as string | null };
-      });
+      .then(splitPage);
     // It may fail while the page before is being written, and is awaited after that.
     page.catch(() => {});
     return page;
