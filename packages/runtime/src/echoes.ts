@@ -36,10 +36,10 @@ export function tracesOf(...secrets: string[]): string[] {
   return [...new Set([...whole, ...runs, ...escaped])].slice(0, MOST_TRACES).sort((a, b) => b.length - a.length);
 }
 
-/** Whether no letter or digit touches this part of the text, but for the end of an escape such as `%3D` or `\n`. */
+/** Whether no letter or digit touches this part of the text, but for the end of an escape such as `%3D`, `%253D` or `\n`. */
 function standsAlone(text: string, start: number, end: number): boolean {
-  const before = text.slice(Math.max(0, start - 6), start);
-  return /(^|[^a-z\d]|%[\da-f]{2}|\\[a-z]|\\u[\da-f]{4})$/i.test(before) && !/[a-z\d]/i.test(text.charAt(end));
+  const before = text.slice(Math.max(0, start - 9), start);
+  return /(^|[^a-z\d]|%(25)*[\da-f]{2}|\\[a-z]|\\u[\da-f]{4})$/i.test(before) && !/[a-z\d]/i.test(text.charAt(end));
 }
 
 function maskTrace(text: string, trace: string): string {
