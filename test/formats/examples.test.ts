@@ -41,6 +41,24 @@ test.each(readdirSync('examples/formats'))("%s passes its vendor's verifier, and
   expect(verify(request.raw, request.headers, { secret, format }).format).toBe(name);
 });
 
+test('saving a format again with room for one signature ends the overlaps of its endpoints, and no others', async () => {
+  const paddle = { ...JSON.parse(readFileSync('examples/formats/paddle.json', 'utf8')), name: 'saved-again' };
+  const save = (more) => ok(system.admin.put('/formats/saved-again', { ...paddle, ...more }));
+  await save({ signature_separator: ';h1=' });
+  const [receiver, workspace] = [await startReceiver(), await system.workspace()];
+  const endpoints = [
+    await workspace.addEndpoint(receiver, { format: 'saved-again' }),
+    await workspace.addEndpoint(receiver),
+  ];
+  for (const { path } of endpoints) await ok(workspace.post(`${path}/rotate-secret`, {}));
+  const overlaps = async () =>
+    (await ok(workspace.get('/webhook-endpoints'))).data.map((each) => each.previous_secret_expires_at !== null);
+  await save({ signature_separator: ';h2=' });
+  expect(await overlaps()).toEqual([true, true]);
+  await save();
+  expect(await overlaps()).toEqual([false, true]);
+});
+
 test.each(Object.keys(VERIFIERS))('%s has room for one signature, so a rotation has no overlap', async (name) => {
   await ok(system.admin.put(`/formats/${name}`, readFileSync(`examples/formats/${name}.json`)));
   const [receiver, workspace] = [await startReceiver(), await system.workspace()];

@@ -1,7 +1,8 @@
 import { ApiError, notFound, RawJson, toJson, type PutFormat } from '@hookline/contract';
 import { statement, WORKSPACE_IS_LIVE, type Transaction } from '@hookline/db';
-import { BUILT_IN_FORMATS, compileFormat, type CompiledFormat } from '@hookline/signing/formats';
+import { BUILT_IN_FORMATS, compileFormat, signsTwice, type CompiledFormat } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
+import { NO_PREVIOUS_SECRET } from '../endpoints/secrets.ts';
 import { checked, compileRow, lockFormat } from './find-format.ts';
 
 function checkIsOwn(name: string): void {
@@ -55,6 +56,9 @@ export function putFormat({ db }: Context, name: string, fields: PutFormat, body
     }
     const stored = { name, definition: toJson({ ...definition, body: new RawJson(format.body.text) }) };
     await tx.models((m) => m.format.upsert({ where: { name }, create: stored, update: stored }));
+    // Or its endpoints would go on promising that an old secret signs.
+    const where = { format: name, previousSecretExpiresAt: { not: null } };
+    if (!signsTwice(format)) await tx.models((m) => m.endpoint.updateMany({ where, data: NO_PREVIOUS_SECRET }));
     return format;
   });
 }
