@@ -1,9 +1,11 @@
+import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import http from 'node:http';
 import { join } from 'node:path';
 import { verify } from '@hookline/signing';
 import { ok } from '../../../test/support/caller.ts';
-import { runHookline } from '../../../test/support/process.ts';
+import { runHookline, startHookline } from '../../../test/support/process.ts';
 import { listenOnLoopback, startReceiver } from '../../../test/support/receiver.ts';
 import { temporaryFolder } from '../../../test/support/servers.ts';
 import { ADMIN_KEY, startSystem } from '../../../test/support/system.ts';
@@ -77,23 +79,47 @@ describe('publish', () => {
     expect(await feedOf(workspace)).toEqual([1, 2, 3, 4, 5, 1]);
   });
 
-  test("after a lost answer, the run's own lines still count as new", async () => {
+  test('such a line is named before a run is cut off, and by --resume if the last run had not reached it', async () => {
     const workspace = await system.workspace();
-    await run(workspace.key, ['publish'], line(1));
-    let batches = 0;
-    const proxy = http.createServer((request, response) => {
-      const { method, headers, url } = request;
-      const pass = (answer) =>
-        method === 'POST' && ++batches === 1
-          ? answer.resume() && response.destroy()
-          : answer.pipe(response.writeHead(answer.statusCode, answer.headers));
-      request.pipe(http.request(system.url + url, { method, headers }, pass));
+    await run(workspace.key, ['publish'], [line(1), line(2)].join('\n'));
+    const pipe = join(temporaryFolder(), 'pipe');
+    execFileSync('mkfifo', [pipe]);
+    const env = { HOOKLINE_URL: system.url, HOOKLINE_KEY: workspace.key };
+    const [cutOff, writer] = [startHookline(['publish', pipe], { env }), await open(pipe, 'w')];
+    await writer.write(`${line(3)}\n${line(1)}\n`);
+    await cutOff.printed(/^Line 2: not sent/);
+    await cutOff.stop('SIGKILL');
+    await writer.close();
+
+    expect(await run(workspace.key, ['publish', '--resume'], [3, 1, 4, 2].map(line).join('\n'))).toEqual({
+      code: 0,
+      stdout: 'Published 1 new event, and skipped 3 repeats.\n',
+      stderr: expect.stringMatching(/^Line 4: not sent.*another file.*--label/s),
     });
-    const url = `http://127.0.0.1:${await listenOnLoopback(proxy)}`;
-    const { stdout, stderr } = await run(workspace.key, ['publish', '--url', url], `${line(1)}\n${line(2)}\n`);
-    expect([batches, stdout]).toEqual([2, 'Published 1 new event, and skipped 1 repeat.\n']);
-    expect(stderr).toMatch(/^Line 1: not sent/);
   });
+
+  test.each([-60_000, 60_000])(
+    "after a lost answer, the run's own lines are new, with its clock off by %d ms",
+    async (ms) => {
+      const workspace = await system.workspace();
+      await run(workspace.key, ['publish'], line(1));
+      let batches = 0;
+      const proxy = http.createServer((request, response) => {
+        const { method, headers, url } = request;
+        const pass = (answer) =>
+          method === 'POST' && ++batches === 1
+            ? answer.resume() && response.destroy()
+            : answer.pipe(response.writeHead(answer.statusCode, answer.headers));
+        request.pipe(http.request(system.url + url, { method, headers }, pass));
+      });
+      const url = `http://127.0.0.1:${await listenOnLoopback(proxy)}`;
+      const NODE_OPTIONS = `--import=data:text/javascript,Date.now=(now=>()=>now()+${ms})(Date.now)`;
+      const env = { HOOKLINE_URL: url, HOOKLINE_KEY: workspace.key, NODE_OPTIONS };
+      const { stdout, stderr } = await runHookline(['publish'], { env, input: `${line(1)}\n${line(2)}\n` });
+      expect([batches, stdout]).toEqual([2, 'Published 1 new event, and skipped 1 repeat.\n']);
+      expect(stderr).toMatch(/^Line 1: not sent/);
+    },
+  );
 
   test('a line that only the server refuses is named too, with those before it published', async () => {
     const workspace = await system.workspace();

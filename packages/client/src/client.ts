@@ -9,7 +9,7 @@ import {
 } from '@hookline/contract';
 import type { Answer, ArgumentList, CallOptions, ItemOf, ListOperation, Operation } from './operations.ts';
 import { receiptIn, receiptsIn, repeatsIn } from './receipts.ts';
-import { send, wait, type Call, type ClientOptions } from './transport.ts';
+import { send, wait, type Call, type ClientOptions, type HooklineError } from './transport.ts';
 
 export interface FeedOptions extends CallOptions, InputOf<'listEvents', 'query'> {
   /** At the end of the feed, wait for more. */
@@ -19,7 +19,7 @@ export interface FeedOptions extends CallOptions, InputOf<'listEvents', 'query'>
 }
 
 export interface BatchOptions extends CallOptions {
-  /** Called with the position of each event whose idempotency key was known, also from a try whose answer was lost. */
+  /** Called with the position of each event that had been published before this call. */
   onRepeat?: (index: number) => void;
 }
 
@@ -55,14 +55,22 @@ export class Hookline {
 
   /** Up to 1,000 events, all or nothing. */
   async publishBatch(events: NewEvent[], { onRepeat, ...options }: BatchOptions = {}): Promise<Receipt[]> {
+    const startedAt = performance.now();
+    // A try that failed may still have been committed. The server then calls this call's own events repeats too.
+    let mayBeCommitted = false;
+    const onRetry = (fault: Error): void => {
+      mayBeCommitted ||= (fault as HooklineError).status !== 429;
+      options.onRetry?.(fault);
+    };
     const text = await send(
       this.#options,
       'POST /events/batch',
-      { ...options, body: { events: events.map(withKey) } },
+      { ...options, onRetry, body: { events: events.map(withKey) } },
       true,
     );
     const receipts = receiptsIn(text, events.length);
-    if (onRepeat) for (const index of repeatsIn(text)) onRepeat(index);
+    const ownMs = mayBeCommitted ? performance.now() - startedAt : undefined;
+    if (onRepeat) for (const index of repeatsIn(text, ownMs)) onRepeat(index);
     return receipts;
   }
 

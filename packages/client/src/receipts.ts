@@ -31,8 +31,11 @@ export function receiptsIn(text: string, count: number): Receipt[] {
   throw noReceipt();
 }
 
-export function repeatsIn(text: string): number[] {
-  const { repeats } = parse(text) as { repeats?: number[] };
-  if (repeats) return repeats;
-  throw new HooklineError('BAD_ANSWER', 'The server took the batch, but is too old to name its repeats. Upgrade it.');
+/** The positions of the repeats, without those that are younger than `ownMs` by the server's clock. */
+export function repeatsIn(text: string, ownMs: number | undefined): number[] {
+  const { data, repeats, answered_at } = parse(text) as { data: Receipt[]; repeats?: number[]; answered_at: string };
+  if (!repeats)
+    throw new HooklineError('BAD_ANSWER', 'The server took the batch, but is too old to name its repeats. Upgrade it.');
+  const ownSince = ownMs === undefined ? Infinity : Date.parse(answered_at) - ownMs;
+  return repeats.filter((index) => Date.parse((data[index] as Receipt).created_at) < ownSince);
 }

@@ -127,7 +127,8 @@ export function publishHandlers({ context, auth, catalogue, publisher }: Api): H
       const published = await publishAll(call, all);
       const receipts = published.map(({ receipt }) => receipt);
       response.locals.logged = { event_ids: receipts.map(({ id }) => id) };
-      return { data: receipts, repeats: published.flatMap(({ repeat }, index) => (repeat ? [index] : [])) };
+      const repeats = published.flatMap(({ repeat }, index) => (repeat ? [index] : []));
+      return { data: receipts, repeats, answered_at: context.clock.now().toISOString() };
     },
   };
 }

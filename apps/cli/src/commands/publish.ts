@@ -37,24 +37,28 @@ async function publishOne(type: string, data: string, options: Options): Promise
   else print(`Published ${receipt.id}, with ${countOf(receipt.delivery_count, 'delivery', 'deliveries')}.`);
 }
 
-function reportDoubtfulLines(tally: Tally): void {
-  const lines = tally.nameDoubtfulLines();
-  if (!lines) return;
-  note(`${lines}: not sent, because an equal line with no idempotency_key was published before.`);
-  note('If this is a rerun, nothing is missing: say so with --resume.');
+function adviseOnDoubtfulLines(isRerun: boolean): void {
+  note(
+    isRerun
+      ? 'They come after a new line. Unless you have added or changed that one, they were published from another file.'
+      : 'If this is a rerun, nothing is missing: say so with --resume.',
+  );
   note('If they are new events, publish only those lines with a new --label. It would send the others twice.');
-  process.exitCode = 1;
+  if (!isRerun) process.exitCode = 1;
 }
 
 async function publishFile(path: string | undefined, options: Options): Promise<void> {
   if (options.idempotencyKey ?? options.resourceId ?? options.orderingKey)
     throw new CommandError('In a file, each line has its own idempotency_key, resource_id and ordering_key.');
   const { stream, size } = await openSource(path, "For one event, give its type and its data: invoice.paid '{}'");
-  const tally = new Tally();
+  const isRerun = Boolean(options.resume);
+  const tally = new Tally(isRerun);
   try {
     for await (const batch of publishLines(await connect(options), stream, options.label ?? '')) {
-      tally.add(batch);
+      const lines = tally.add(batch);
       clearProgress();
+      // At once, since a run may be cut off, and a pipe may never end.
+      if (lines) note(`${lines}: not sent, because an equal line with no idempotency_key was published before.`);
       if (options.json)
         for (const { number, receipt, repeat } of batch)
           printJson({ line: number, ...receipt, ...(repeat && { repeat }) });
@@ -68,7 +72,7 @@ async function publishFile(path: string | undefined, options: Options): Promise<
       note(`Stopped after ${tally.describe()}. To go on, run it again with --resume.`);
     throw error;
   } finally {
-    if (!options.resume) reportDoubtfulLines(tally);
+    if (tally.hasDoubts) adviseOnDoubtfulLines(isRerun);
   }
 }
 

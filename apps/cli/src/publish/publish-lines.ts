@@ -33,19 +33,10 @@ async function* entriesOf(stream: Readable, workspaceId: string | undefined, lab
 }
 
 async function publishBatch(client: Hookline, batch: Entry[]): Promise<Published> {
-  const startedAt = Date.now();
   const repeats = new Set<number>();
-  let wasRetried = false;
-  const receipts = await client.publishBatch(
-    batch.map(({ event }) => event),
-    { onRepeat: (index) => repeats.add(index), onRetry: () => (wasRetried = true) },
-  );
-  return batch.map((entry, index) => {
-    const receipt = receipts[index] as Receipt;
-    // After a lost answer, the server calls this run's own events repeats too.
-    const isOwn = wasRetried && Date.parse(receipt.created_at) >= startedAt;
-    return { ...entry, receipt, repeat: repeats.has(index) && !isOwn };
-  });
+  const events = batch.map(({ event }) => event);
+  const receipts = await client.publishBatch(events, { onRepeat: (index) => repeats.add(index) });
+  return batch.map((entry, index) => ({ ...entry, receipt: receipts[index] as Receipt, repeat: repeats.has(index) }));
 }
 
 /** A batch is all or nothing, so when one event is refused those before it are sent again without it. */

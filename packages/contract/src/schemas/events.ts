@@ -32,6 +32,7 @@ export const receiptSchema = z
 export const batchReceiptSchema = z.object({
   data: z.array(receiptSchema),
   repeats: z.array(z.int()).describe('The positions, from 0, of the events whose idempotency key was known.'),
+  answered_at: timestamp.describe('By the clock of `created_at`, so it tells how old a repeat is.'),
 });
 
 const eventFields = {
