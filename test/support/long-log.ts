@@ -1,3 +1,5 @@
+import { unpackId } from '../../packages/db/src/packed-ids.ts';
+
 /** SQL for all deliveries, pending or ended, as a table with `workspace_key`, `endpoint_id`, `status` and `attempt_count`. */
 export const DELIVERIES = `(
   SELECT workspace_key, endpoint_id, 'pending' AS status, attempt_count FROM owed WHERE state = 'pending'
@@ -9,8 +11,8 @@ export const DELIVERIES = `(
  * Gives an endpoint so many failed deliveries, numbered from 1, without their events. Those in `rare` have the type
  * `rare`. Gives their ids, newest first.
  */
-export async function addFailedDeliveries({ context }, endpoint, count, rare) {
-  const rows = await context.db.rows(
+export async function addFailedDeliveries({ sql }, endpoint, count, rare) {
+  const rows = await sql(
     `WITH made AS (
        INSERT INTO ended_deliveries (id, event_id, workspace_key, endpoint_key, event_type, origin, status, arrived,
                                      attempt_count, error_code, error_message, completed_at)
@@ -21,5 +23,5 @@ export async function addFailedDeliveries({ context }, endpoint, count, rare) {
      ) SELECT id FROM made WHERE event_type = 'rare' ORDER BY id DESC`,
     [endpoint.id, count, rare],
   );
-  return rows.map(({ id }) => id);
+  return rows.map(({ id }) => unpackId(id, 'id'));
 }

@@ -93,6 +93,7 @@ test('the overview names a failing endpoint, and the search says what became of 
   await link(page, event.id).waitFor();
   await page.reload();
   await Promise.all([link(page, good.url).waitFor(), link(page, bad.url).waitFor()]);
+  await button(page, 'Try now').waitFor();
   const outcomes = (await rows(page, 'Deliveries', 2)).map((row) =>
     row.replace(/\s+/g, ' ').replace(/(HTTP \d+).*/, '$1'),
   );
