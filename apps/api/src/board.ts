@@ -1,6 +1,6 @@
 import { createBullBoard } from '@bull-board/api';
 import { ExpressAdapter } from '@bull-board/express';
-import { ApiError } from '@hookline/contract';
+import { ApiError, WITH_HIGHER_ROLES } from '@hookline/contract';
 import { publicPath } from '@hookline/runtime';
 import { Router, type Request, type RequestHandler } from 'express';
 import { checkRole } from './auth/access.ts';
@@ -55,7 +55,7 @@ export function queueBoard({ context, auth }: Api): Router {
         'Authorization: send the admin key or an operator key, as a bearer token or as the password of HTTP Basic.',
       );
     }
-    checkRole(caller.role, ['admin', 'support', 'read']);
+    checkRole(caller.role, WITH_HIGHER_ROLES.read);
     if (request.method !== 'GET' && request.method !== 'HEAD')
       throw new ApiError('METHOD_NOT_ALLOWED', 'The queue board is read-only.');
     next();

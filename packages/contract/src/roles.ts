@@ -1,15 +1,30 @@
-// What follows from a route's row. The defaults are the safe ones: a new route that changes something needs the role
-// `admin`, and is written to the audit log.
+// What each role may do. Most of that follows from a route's row. The defaults are the safe ones: a new route that
+// changes something needs the role `admin`, and is written to the audit log.
 import type { Route } from './routes.ts';
 import type { Role } from './schemas/operators.ts';
+import type { Scope } from './schemas/workspaces.ts';
 
-const WITH_HIGHER_ROLES: Record<Role, readonly Role[]> = {
+export const WITH_HIGHER_ROLES: Record<Role, readonly Role[]> = {
   admin: ['admin'],
   support: ['admin', 'support'],
   read: ['admin', 'support', 'read'],
   publish: ['admin', 'publish'],
 };
 const EVERY_ROLE: readonly Role[] = ['admin', 'support', 'read', 'publish'];
+
+/** What each role may do in a workspace without exception. The route table has the rest. */
+export const SCOPES_OF_ROLE: Record<Role, Scope[]> = {
+  admin: ['read', 'write', 'publish'],
+  support: ['read'],
+  read: ['read'],
+  publish: ['publish'],
+};
+
+/**
+ * Some rights are not those of a whole route. Only the role `admin` may send a cancelled event, set a short secret, set
+ * a template whatever the policy says, and make a portal link that can write. A workspace's key has no role.
+ */
+export const isAdmin = (caller: { kind: string; role?: Role }): boolean => caller.role === 'admin';
 
 /** The roles whose operator keys may use the route. */
 export function rolesOf({ access, method, role }: Route): readonly Role[] {

@@ -1,4 +1,4 @@
-import { invalid, type Policy, type Role, type Scope } from '@hookline/contract';
+import { invalid, SCOPES_OF_ROLE, type Policy, type Scope } from '@hookline/contract';
 import type { Actor } from '@hookline/core/audit';
 import { ADMIN_KEY_ID, type Operator } from '@hookline/core/keys';
 import type { KeyHolder, WorkspaceRow } from '@hookline/db/reads';
@@ -8,16 +8,8 @@ import type { Request } from 'express';
 export type OperatorCaller = Operator & { kind: 'admin'; scopes: Scope[]; expiresAt: Date | null; sessionId?: string };
 export type Caller = OperatorCaller | (Omit<KeyHolder, 'id'> & { kind: 'key' | 'portal'; keyId: string });
 
-/** What each role may do in a workspace without exception. The route table has the rest. */
-const SCOPES: Record<Role, Scope[]> = {
-  admin: ['read', 'write', 'publish'],
-  support: ['read'],
-  read: ['read'],
-  publish: ['publish'],
-};
-
 export function operatorCaller(operator: Operator): OperatorCaller {
-  return { kind: 'admin', scopes: SCOPES[operator.role], expiresAt: operator.keyExpiresAt, ...operator };
+  return { kind: 'admin', scopes: SCOPES_OF_ROLE[operator.role], expiresAt: operator.keyExpiresAt, ...operator };
 }
 
 export function actorOf(caller: Caller): Actor {

@@ -1,4 +1,4 @@
-import { MASK, notFound, type Delivery, type DeliveryDetail } from '@hookline/contract';
+import { isAdmin, MASK, notFound, type Delivery, type DeliveryDetail } from '@hookline/contract';
 import { toDeliveryError } from '@hookline/core/endpoints';
 import { renderBody } from '@hookline/core/formats';
 import {
@@ -100,8 +100,6 @@ async function readDetail(
   };
 }
 
-const maySendCancelled = (caller: Caller): boolean => caller.kind === 'admin' && caller.role === 'admin';
-
 export const deliveryHandlers: Handlers<
   'listDeliveries' | 'getDelivery' | 'findDelivery' | 'redeliver' | 'sendEvent' | 'sendTest'
 > = {
@@ -124,12 +122,12 @@ export const deliveryHandlers: Handlers<
   findDelivery: (call) => readDetail(call, call.params.id),
 
   async redeliver({ context, workspace, caller, params: { id, deliveryId } }) {
-    const resend = { deliveryId, maySendCancelled: maySendCancelled(caller) };
+    const resend = { deliveryId, maySendCancelled: isAdmin(caller) };
     return presentDelivery(await redeliver(context, { workspaceKey: workspace.key, id }, resend));
   },
 
   async sendEvent({ context, workspace, caller, params: { id, eventId } }) {
-    const resend = { eventId, maySendCancelled: maySendCancelled(caller) };
+    const resend = { eventId, maySendCancelled: isAdmin(caller) };
     return presentDelivery(await redeliver(context, { workspaceKey: workspace.key, id }, resend));
   },
 

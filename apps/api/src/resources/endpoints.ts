@@ -1,4 +1,4 @@
-import { MASK, RawJson, type Endpoint, type Member } from '@hookline/contract';
+import { isAdmin, MASK, RawJson, type Endpoint, type Member } from '@hookline/contract';
 import {
   compareEndpoint,
   createEndpoint,
@@ -61,7 +61,7 @@ const jsonTexts = (rawFields: Map<string, Member>): Record<'filter' | 'template'
   template: writtenField(rawFields, 'template'),
 });
 
-const authorOf = (caller: Caller): Author => ({ isAdmin: caller.kind === 'admin' && caller.role === 'admin' });
+const authorOf = (caller: Caller): Author => ({ isAdmin: isAdmin(caller) });
 
 type Names =
   | 'listEndpoints'
