@@ -73,6 +73,8 @@ test.each([
 
 test.each([
   ['export function find(sql) { return sql.rows(`INSERT INTO t VALUES (${1})`); }', 'INSERT'],
+  [`export const find = statement<object, Row>('UPDATE t SET a = 1');`, 'UPDATE'],
+  [`const clear = statement('DELETE FROM t'); export const find = (sql) => clear.first(sql, {});`, 'DELETE'],
   ['export function find(transaction: Transaction) {}', 'Transaction'],
   ['export const find = (sql) => sql.models((m) => m.endpoint.updateMany({}));', '.updateMany()'],
   ['export const find = (sql) => sql.models(({ endpoint }) => endpoint.create({}));', '.create()'],
@@ -86,6 +88,7 @@ test.each([
 
 test.each([
   [`export * from './queries.ts';`, 'may only re-export by name'],
+  [`export { statement as declare } from './parts.ts';`, 'exports statement, but apps run no statements'],
   [`export { LOCK as SUFFIX } from './parts.ts';`, 'SUFFIX must only read'],
 ])('the read-only entry may not have %j', (text, fault) => {
   expect(check({ [READS]: text })).toEqual(failure(fault));

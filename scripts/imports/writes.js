@@ -3,6 +3,8 @@
 import { nodesOf, packageOf } from './source-files.js';
 
 const READS = 'packages/db/src/reads.ts';
+/** With one of these, an app could declare statements of its own. */
+const DECLARERS = ['statement', 'pagedList'];
 const WRITING_SQL = /\b(INSERT|UPDATE|DELETE|MERGE|TRUNCATE|FOR (KEY )?SHARE)\b/i;
 const WRITING_METHOD = /^((create|update|upsert|delete)(Many(AndReturn)?)?|\$executeRaw(Unsafe)?)$/;
 
@@ -75,6 +77,8 @@ function* readsFaults(files) {
     }
     for (const { orig, exported } of specifiers) {
       const { value: name } = exported ?? orig;
+      if (DECLARERS.includes(orig.value))
+        yield `${READS}: exports ${orig.value}, but apps run no statements of their own`;
       for (const sign of signsIn(files, READS, name)) yield `${READS}: ${name} must only read, but has ${sign}`;
     }
   }
