@@ -10,7 +10,6 @@ import {
 } from '@hookline/core/log';
 import { keepMissing, redeliver, sendTestEvent } from '@hookline/core/recovery';
 import { findEvent, findLoggedEndpoint, type EndpointRow, type Sql } from '@hookline/db/reads';
-import type { Caller } from '../auth/caller.ts';
 import type { Call, Handlers } from '../handler.ts';
 import { readPage } from '../http/paging.ts';
 
