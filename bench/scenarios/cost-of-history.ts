@@ -21,7 +21,7 @@ async function measureStorage(target, { deliveries, failures }) {
     for (const { id } of target.workspaces) await ok(target.system.admin.patch(`/workspaces/${id}`, { policy }));
     const seen = new Map();
     target.sink.answer = (response) => {
-      const id = response.req.headers['hookline-event-id'] ?? response.req.headers['x-hookline-event-id'];
+      const id = response.req.headers['hookline-event-id'];
       seen.set(id, (seen.get(id) ?? 0) + 1);
       if (seen.get(id) > failures) response.end();
       else response.writeHead(500, { 'content-type': 'application/json' }).end('{"error":"Internal Server Error"}');

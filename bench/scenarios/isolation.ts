@@ -8,7 +8,6 @@ import { percentile, report } from '../report.ts';
 import { startHookline } from '../targets.ts';
 import { batchOf, measureThroughput, post, publishSteadily, repeat, startSink } from '../traffic.ts';
 import { watchCpu } from '../usage.ts';
-import { reportMemory } from './size.ts';
 
 const ENDPOINTS = 50;
 
