@@ -17,7 +17,7 @@ export async function addFailedDeliveries({ sql }, endpoint, count, rare) {
        INSERT INTO ended_deliveries (id, event_id, workspace_key, endpoint_key, event_type, origin, status, arrived,
                                      attempt_count, error_code, error_message, completed_at)
        SELECT packed::uuid, packed::uuid, workspace_key, e.key, CASE WHEN n = ANY($3) THEN 'rare' ELSE 'usual' END,
-              'publish', 'failed', false, 0, 'endpoint_disabled', 'Disabled.', created_at
+              'redeliver', 'failed', false, 0, 'endpoint_disabled', 'Disabled.', created_at
        FROM endpoints e, generate_series(1, $2::int) n, lpad(e.key || lpad(n::text, 9, '0'), 32, '0') packed
        WHERE e.id = $1 RETURNING id, event_type
      ) SELECT id FROM made WHERE event_type = 'rare' ORDER BY id DESC`,

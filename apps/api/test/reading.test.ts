@@ -118,3 +118,33 @@ test.each([199, 200, 1000, 4096, 4097])(
     expect((await workspace.post('/events', body)).status).toBe(200);
   },
 );
+
+test('the feed starts at any time, also among events of one moment and after a purge has left gaps', async () => {
+  const workspace = await system.workspace();
+  const receipts = [];
+  for (const count of [1, 5, 2, 9, 1, 4]) {
+    system.clock.advance(10);
+    receipts.push(...(await workspace.publishMany(count)));
+  }
+  const gone = [1, 2, 7, 8, 9, 10, 11, 22];
+  await system.sql('DELETE FROM events WHERE id = ANY($1)', [gone.map((sequence) => receipts[sequence - 1].id)]);
+  const kept = receipts.filter(({ sequence }) => !gone.includes(sequence));
+  for (const time of new Set(receipts.flatMap(({ created_at: at }) => [Date.parse(at), Date.parse(at) + 1]))) {
+    const { data } = await ok(workspace.get(`/events?since=${new Date(time).toISOString()}`));
+    expect(data.map(({ id }) => id)).toEqual(
+      kept.filter((each) => Date.parse(each.created_at) >= time).map(({ id }) => id),
+    );
+  }
+});
+
+test('a resource is not mistaken for another that has the same hash', async () => {
+  const [{ ids }] = await system.sql(
+    `SELECT array_agg('r' || n) AS ids FROM generate_series(1, 200000) n GROUP BY hashtext('r' || n) HAVING count(*) > 1 LIMIT 1`,
+  );
+  const workspace = await system.workspace();
+  const [wanted, other] = await workspace.publishMany(2, (n) => ({ resource_id: ids[n] }));
+  expect((await ok(workspace.get(`/events?resource_id=${ids[0]}`))).data).toMatchObject([{ id: wanted.id }]);
+  expect((await ok(system.admin.get(`/search?q=${ids[0]}`))).data).toMatchObject([{ id: wanted.id }]);
+  await ok(system.admin.post('/erasures', { workspace_id: workspace.id, resource_id: ids[0] }));
+  expect((await ok(workspace.get('/events'))).data).toMatchObject([{ erased: true }, { id: other.id, data: { n: 1 } }]);
+});

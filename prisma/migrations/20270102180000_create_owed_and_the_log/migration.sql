@@ -10,7 +10,8 @@ CREATE TYPE owed_standing AS ENUM ('owed', 'never_owed', 'arrived', 'cancelled')
 CREATE TYPE delivery_origin AS ENUM ('publish', 'redeliver', 'recover', 'reconcile', 'test');
 CREATE TYPE delivery_status AS ENUM ('pending', 'delivered', 'failed');
 
--- Each row is written, claimed and deleted within moments. The free room lets a claim leave the indexes alone.
+-- Each row is written, claimed and deleted within moments. With room on its page for a second version, a claim leaves
+-- the indexes alone.
 CREATE TABLE owed (
   event_sequence bigint,
   place bigint,
@@ -40,7 +41,7 @@ CREATE TABLE owed (
   CONSTRAINT owed_state CHECK (
     num_nonnulls(id, origin, due_at) = CASE state WHEN 'pending' THEN 3 ELSE 0 END AND (reason IS NULL) = (state = 'pending')
   )
-) WITH (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 10000);
+) WITH (fillfactor = 45, autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 10000);
 
 -- Its indexes are built once it is filled. The wide columns come first, so that no bytes go to padding.
 CREATE TABLE ended_deliveries (

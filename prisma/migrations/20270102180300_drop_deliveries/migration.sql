@@ -2,8 +2,9 @@ SET LOCAL maintenance_work_mem = '256MB';
 
 ALTER TABLE ended_deliveries ADD PRIMARY KEY (id);
 CREATE INDEX ended_at_endpoint ON ended_deliveries (endpoint_key, status, id);
-CREATE INDEX ended_of_event ON ended_deliveries (event_id, id);
-CREATE INDEX ended_of_event_at_endpoint ON ended_deliveries (event_id, endpoint_key, status, id);
+CREATE INDEX ended_published ON ended_deliveries (event_id, endpoint_key) WHERE origin = 'publish';
+CREATE INDEX ended_resent ON ended_deliveries (event_id, id) WHERE origin <> 'publish';
+CREATE INDEX ended_resent_to_endpoint ON ended_deliveries (event_id, endpoint_key, status, id) WHERE origin <> 'publish';
 CREATE INDEX ended_to_purge ON ended_deliveries (workspace_key, completed_at);
 CREATE INDEX ended_of_recovery ON ended_deliveries (recovery_id, status) WHERE recovery_id IS NOT NULL;
 ALTER TABLE earlier_attempts ADD PRIMARY KEY (delivery_id, number);
@@ -11,6 +12,11 @@ ALTER TABLE earlier_attempts ADD PRIMARY KEY (delivery_id, number);
 -- With the key first, it also serves a search of all workspaces.
 DROP INDEX events_idempotency;
 CREATE UNIQUE INDEX events_idempotency ON events (idempotency_key, workspace_key) WHERE idempotency_key IS NOT NULL;
+
+-- A time is found by a search of the feed. A resource's hash takes a ninth of the room of a UUID's text.
+DROP INDEX events_by_time, events_by_resource, events_search;
+CREATE INDEX events_by_resource ON events (hashtext(resource_id), workspace_key, sequence) WHERE resource_id IS NOT NULL;
+CREATE INDEX events_search ON events (hashtext(resource_id), id) WHERE resource_id IS NOT NULL;
 
 CREATE UNIQUE INDEX owed_by_delivery ON owed (id) WHERE id IS NOT NULL;
 CREATE UNIQUE INDEX owed_in_line ON owed (endpoint_id, origin, ordering_key, place) WHERE ordering_key IS NOT NULL;

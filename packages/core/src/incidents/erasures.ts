@@ -1,6 +1,15 @@
 import { notFound } from '@hookline/contract';
-import { erasedKeyHash, PAYLOAD_BYTES, statement, walkIndex, withHistoryLock, type Transaction } from '@hookline/db';
+import {
+  erasedKeyHash,
+  ofResource,
+  PAYLOAD_BYTES,
+  statement,
+  walkIndex,
+  withHistoryLock,
+  type Transaction,
+} from '@hookline/db';
 import type { Context } from '../context.ts';
+import { endedOf } from '../log/arrivals.ts';
 import { endStopped } from '../owed/end-stopped.ts';
 import { typeMatches } from './coverage.ts';
 import type { RangeStep, WithdrawnRange } from './ranges.ts';
@@ -19,7 +28,8 @@ const eraseData = statement<{ ids: string[]; pending: string[] }>(
   `WITH payloads AS (
      UPDATE events SET data = NULL, inflated_bytes = NULL WHERE id = ANY($ids::text[])
    ), ended AS (
-     UPDATE ended_deliveries SET response_body = NULL, headers = NULL WHERE event_id = ANY($ids::uuid[]) RETURNING id
+     UPDATE ended_deliveries SET response_body = NULL, headers = NULL
+     WHERE id = ANY(ARRAY(SELECT id FROM ${endedOf('ANY($ids::uuid[])')} d)) RETURNING id
    ), earlier AS (
      UPDATE earlier_attempts SET response_body = NULL, headers = NULL
      WHERE delivery_id = ANY(ARRAY(SELECT id FROM ended) || $pending::uuid[])
@@ -50,9 +60,10 @@ interface Erasable {
 }
 
 const nextToErase = (walk: string): string =>
-  `SELECT id, sequence, delivery_count, data_bytes, ${typeMatches('$events::text[]', 'type')} AS matches FROM (
-     SELECT id, workspace_key, sequence, type, delivery_count, ${PAYLOAD_BYTES} AS data_bytes FROM events
-     WHERE ${walk}
+  `SELECT id, sequence, delivery_count, data_bytes,
+          ${typeMatches('$events::text[]', 'type')} AND ($resourceId::text IS NULL OR resource_id = $resourceId) IS TRUE AS matches
+   FROM (
+     SELECT id, workspace_key, sequence, type, resource_id, delivery_count, ${PAYLOAD_BYTES} AS data_bytes FROM events WHERE ${walk}
    ) walked WHERE workspace_key = $workspaceKey AND sequence <= $lastSequence ORDER BY sequence`;
 
 const [WORKSPACE, START] = [{ workspace_key: '$workspaceKey::int' }, { sequence: '$cursorSequence::bigint' }];
@@ -60,9 +71,7 @@ const listNextOfRange = statement<WithdrawnRange, Erasable>(
   nextToErase(walkIndex({ within: WORKSPACE, from: START, direction: 'ASC', rows: BATCH })),
 );
 const listNextOfResource = statement<WithdrawnRange, Erasable>(
-  nextToErase(
-    walkIndex({ from: { resource_id: '$resourceId::text', ...WORKSPACE, ...START }, direction: 'ASC', rows: BATCH }),
-  ),
+  nextToErase(ofResource('$resourceId::text', { from: { ...WORKSPACE, ...START }, direction: 'ASC', rows: BATCH })),
 );
 
 /** At least one event, and no more than one transaction should rewrite. */

@@ -1,7 +1,7 @@
 // What a freeze, a cancellation or an erasure concerns, and how much that is.
 import { notFound } from '@hookline/contract';
 import { BEFORE_EVERY_ID, findOwnedEndpoints, lastSequenceBefore, statement, type Sql } from '@hookline/db';
-import { owedBySequence, type OwedState } from '../owed/states.ts';
+import { isOwedAnything, owedBySequence, type OwedState } from '../owed/states.ts';
 import { requireWorkspace } from '../workspaces/find-workspace.ts';
 import { AWAITS_WITHDRAWAL, typeMatches } from './coverage.ts';
 
@@ -63,7 +63,8 @@ export function nextInScope(sequences: string, rows: number, condition: string =
     FROM (
       SELECT e.id, sequences.* FROM endpoints e, LATERAL (${sequences}) sequences
       WHERE ($workspaceKey::int IS NULL OR e.workspace_key = $workspaceKey) AND ($endpointId::text IS NULL OR e.id = $endpointId)
-        AND e.id >= $cursorEndpointId AND e.disabled_reason IS DISTINCT FROM 'deleted' ORDER BY e.id OFFSET 0
+        AND e.id >= $cursorEndpointId AND e.disabled_reason IS DISTINCT FROM 'deleted' AND ${isOwedAnything('e.id')}
+      ORDER BY e.id OFFSET 0
     ) e, LATERAL (${owedBySequence('e.id', '$states', after, 'e.last_sequence', String(rows))}) o
     ORDER BY e.id, o.event_sequence LIMIT ${rows}`;
 }

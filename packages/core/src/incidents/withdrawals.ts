@@ -22,23 +22,30 @@ interface NewWithdrawal extends Scope {
   now: Date;
 }
 
-// A range ends at the events that have been published so far. Where nothing is owed there is nothing to cancel, so that
-// range starts at the next stage, and without `since` it would cover nothing.
+const WORKSPACES_AT_ONCE = 5000;
+
 const insertWithdrawal = statement<NewWithdrawal>(
-  `WITH made AS (
-     INSERT INTO withdrawals (id, kind, workspace_id, endpoint_id, events, since, until, erase, created_at, advanced_at)
-     VALUES ($id, $kind, (SELECT id FROM workspaces WHERE key = $workspaceKey), $endpointId, $events, $since, $until, $erase, $now, $now)
-   ), staged AS MATERIALIZED (
+  `INSERT INTO withdrawals (id, kind, workspace_id, endpoint_id, events, since, until, erase, created_at, advanced_at)
+   VALUES ($id, $kind, (SELECT id FROM workspaces WHERE key = $workspaceKey), $endpointId, $events, $since, $until, $erase, $now, $now)`,
+);
+
+// A range ends at the events that have been published so far. Where nothing is owed there is nothing to cancel, so that
+// range starts at the next stage, and without `since` it would cover nothing. Gives the last key, if more may follow.
+const insertRanges = statement<NewWithdrawal & { after: number }, { key: number }>(
+  `WITH staged AS MATERIALIZED (
      SELECT w.key, CASE
        WHEN $kind = 'cancellation' AND EXISTS (
          SELECT FROM endpoints e WHERE e.workspace_key = w.key AND ${isOwedAnything('e.id')} OFFSET 0
        ) THEN 'cancelling' WHEN $erase THEN 'erasing' ELSE 'done' END AS stage
-     FROM workspaces w WHERE w.id IS NOT NULL AND ($workspaceKey::int IS NULL OR w.key = $workspaceKey)
+     FROM workspaces w WHERE w.id IS NOT NULL AND ($workspaceKey::int IS NULL OR w.key = $workspaceKey) AND w.key > $after
+     ORDER BY w.key LIMIT ${WORKSPACES_AT_ONCE}
+   ), made AS (
+     INSERT INTO withdrawn_ranges (withdrawal_id, workspace_key, after_sequence, last_sequence, cursor_sequence, resource_id, stage)
+     SELECT $id, key, after_sequence, last_sequence, after_sequence, $resourceId, stage
+     FROM staged, LATERAL (${sequencesWithin('staged.key')}) sequences
+     WHERE last_sequence > after_sequence AND (stage <> 'done' OR $since::timestamptz IS NOT NULL)
    )
-   INSERT INTO withdrawn_ranges (withdrawal_id, workspace_key, after_sequence, last_sequence, cursor_sequence, resource_id, stage)
-   SELECT $id, key, after_sequence, last_sequence, after_sequence, $resourceId, stage
-   FROM staged, LATERAL (${sequencesWithin('staged.key')}) sequences
-   WHERE last_sequence > after_sequence AND (stage <> 'done' OR $since::timestamptz IS NOT NULL)`,
+   SELECT key FROM staged OFFSET ${WORKSPACES_AT_ONCE - 1}`,
 );
 
 const findUnfinished = statement<RangeRef, WithdrawnRange>(
@@ -73,7 +80,11 @@ function runRange(context: Context, ref: RangeRef): Steps {
 
 async function start(context: Context, withdrawal: NewWithdrawal): Promise<string> {
   const { id, workspaceKey } = withdrawal;
-  await insertWithdrawal(context.db, withdrawal);
+  await context.db.transaction(async (tx) => {
+    await insertWithdrawal(tx, withdrawal);
+    let after: number | undefined = 0;
+    while (after !== undefined) after = (await insertRanges(tx, { ...withdrawal, after }))[0]?.key;
+  });
   // The first batch, so that a small one in one workspace is done when it is answered. The janitor runs the rest.
   if (workspaceKey !== null) await runRange(context, { id, workspaceKey }).next();
   return id;

@@ -1,8 +1,15 @@
-// An event may have gone to thousands of endpoints, and to one of them any number of times. One index tells what became
-// of it at one endpoint from a few rows.
+// What the log has of one event. The event may have gone to thousands of endpoints, and to one of them any number of
+// times. Nearly all deliveries are made by publishing, one for each endpoint, so those have one small index. Only the
+// others have the two larger ones that keep a long history of one event quick to read.
 import { rowsOf, statement, walkIndex, type Sql } from '@hookline/db';
 
 const LAST_ID = "'ffffffff-ffff-ffff-ffff-ffffffffffff'::uuid";
+
+/** A query for all ended deliveries of an event. The argument is SQL. */
+export const endedOf = (eventId: string): string => `(
+  SELECT id FROM ended_deliveries WHERE origin = 'publish' AND event_id = ${eventId}
+  UNION ALL SELECT id FROM ended_deliveries WHERE origin <> 'publish' AND event_id = ${eventId}
+)`;
 
 /** A query for the newest ended deliveries of one event to one endpoint that have a status. The arguments are SQL. */
 export function newestEnded(
@@ -14,13 +21,17 @@ export function newestEnded(
 ): string {
   const within = { event_id: eventId, endpoint_key: endpointKey };
   const from = { status: `${status}::delivery_status`, id: before };
-  return `(SELECT * FROM ended_deliveries WHERE ${walkIndex({ within, from, direction: 'DESC', rows })})`;
+  return `((SELECT * FROM ended_deliveries WHERE origin <> 'publish' AND ${walkIndex({ within, from, direction: 'DESC', rows })})
+    UNION ALL SELECT * FROM (
+      SELECT * FROM ended_deliveries WHERE origin = 'publish' AND (event_id, endpoint_key) >= (${eventId}, ${endpointKey})
+      ORDER BY event_id, endpoint_key LIMIT 1
+    ) first WHERE (event_id, endpoint_key, status) = (${eventId}, ${endpointKey}, ${from.status}) AND id < ${before})`;
 }
 
 /** SQL: the log shows that the event has reached the endpoint. A failed redelivery knows of an arrival before it. */
 export function isLoggedAsArrived(eventId: string, endpointKey: string): string {
   return `(EXISTS (${newestEnded(eventId, endpointKey, "'delivered'")})
-           OR coalesce((SELECT arrived FROM ${newestEnded(eventId, endpointKey, "'failed'")} newest), false))`;
+           OR EXISTS (SELECT FROM ${newestEnded(eventId, endpointKey, "'failed'")} newest WHERE arrived))`;
 }
 
 const listArrived = statement<{ endpointId: string; events: { eventId: string }[] }, { eventId: string }>(

@@ -84,8 +84,11 @@ const listOfEvent = pagedList<{ eventId: string; before: string }>(
   'DESC',
   `SELECT ${CANDIDATE}, true AS matches FROM (SELECT * FROM owed WHERE event_id = $eventId::text OFFSET 0) o WHERE id < $before::uuid
    UNION ALL
+   SELECT ${CANDIDATE}, true FROM (SELECT * FROM ended_deliveries WHERE origin = 'publish' AND event_id = $eventId::uuid OFFSET 0) d
+   WHERE id < $before::uuid
+   UNION ALL
    (SELECT ${CANDIDATE}, true FROM ended_deliveries
-    WHERE ${walkIndex({ from: { event_id: '$eventId::uuid', id: '$before::uuid' }, ...NEWEST_FIRST })})`,
+    WHERE origin <> 'publish' AND ${walkIndex({ from: { event_id: '$eventId::uuid', id: '$before::uuid' }, ...NEWEST_FIRST })})`,
 );
 
 export function listEventDeliveries(

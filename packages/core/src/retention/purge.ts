@@ -19,6 +19,7 @@ import {
 } from '@hookline/db';
 import { timeOfId, type Steps } from '@hookline/runtime';
 import type { Context } from '../context.ts';
+import { endedOf } from '../log/arrivals.ts';
 
 /** A step keeps a core of Postgres busy, so larger ones slow the publishes beside them. */
 const BATCH = 500;
@@ -31,9 +32,9 @@ interface Target {
   /** Deliveries that ended, and events that were made, at or before these times have expired. */
   deliveryCutoff: Date;
   eventCutoff: Date;
-  /** The highest expired event, and how far the sweep has got. */
-  expiredSequence: number;
+  /** How far the sweep has got, and whether an expired event lies ahead of it. */
   sweptSequence: number;
+  sweeps: boolean;
   sweepStartedAt: Date;
 }
 
@@ -48,19 +49,18 @@ const listTargets = statement<{ policies: BasePolicies; now: Date }, Target>(
        LATERAL (SELECT p.sweep_started_at > $now::timestamptz - interval '1 day' AS goes_on) sweep
      WHERE w.id IS NOT NULL
    )
-   SELECT c.*, coalesce(expired.sequence, 0) AS expired_sequence FROM cutoffs c
-   LEFT JOIN LATERAL (
-     SELECT sequence FROM events WHERE workspace_key = c.workspace_key AND created_at <= c.event_cutoff AND sequence IS NOT NULL
-     ORDER BY created_at DESC, sequence DESC LIMIT 1
-   ) expired ON true
-   WHERE expired.sequence > c.swept_sequence
+   SELECT c.*, next.expired IS TRUE AS sweeps FROM cutoffs c LEFT JOIN LATERAL (
+     SELECT created_at <= c.event_cutoff AS expired FROM events
+     WHERE workspace_key = c.workspace_key AND sequence > c.swept_sequence ORDER BY sequence LIMIT 1
+   ) next ON true
+   WHERE next.expired
      OR (SELECT min(completed_at) FROM ended_deliveries WHERE workspace_key = c.workspace_key) <= c.delivery_cutoff`,
 );
 
 const TARGETS = rowsOf('targets', {
   workspaceKey: 'int',
   deliveryCutoff: 'timestamptz',
-  expiredSequence: 'bigint',
+  eventCutoff: 'timestamptz',
   sweptSequence: 'bigint',
 });
 
@@ -98,9 +98,9 @@ const listExpired = statement<
   { workspaceKey: number; eventId: string; sequence: number }
 >(
   `SELECT workspace_key, id AS event_id, sequence FROM ${TARGETS}, LATERAL (
-     SELECT id, sequence FROM events WHERE workspace_key = targets.workspace_key
-       AND sequence > targets.swept_sequence AND sequence <= targets.expired_sequence ORDER BY sequence LIMIT $limit
-   ) expired`,
+     SELECT id, sequence, created_at FROM events
+     WHERE workspace_key = targets.workspace_key AND sequence > targets.swept_sequence ORDER BY sequence LIMIT $limit
+   ) ahead WHERE created_at <= event_cutoff`,
 );
 
 // Gives the highest sequence that went in each workspace.
@@ -112,7 +112,7 @@ const deleteUnusedEvents = statement<
      DELETE FROM events WHERE ctid = ANY(ARRAY(
        SELECT (SELECT ctid FROM events WHERE id = old.id AND (sequence IS NULL OR created_at <= old.cutoff))
        FROM ${rowsOf('old', { id: 'text', packed: 'uuid', cutoff: 'timestamptz' })}
-       WHERE NOT EXISTS (SELECT FROM ended_deliveries WHERE event_id = old.packed OFFSET 0)
+       WHERE NOT EXISTS (SELECT FROM ${endedOf('old.packed')} d OFFSET 0)
          AND NOT EXISTS (SELECT FROM owed WHERE event_id = old.id AND (state = 'pending' OR reconcile_at IS NOT NULL) OFFSET 0)
      )) RETURNING id, workspace_key, sequence
    ), forgotten AS (
@@ -151,13 +151,14 @@ async function purgeSome(tx: Transaction, targets: Target[]): Promise<{ count: n
       old.set(delivery.eventId, state.eventCutoff);
   }
   // Deliveries come first, or the sweep would find most events still in use.
-  const sweeping = targets.filter(
-    (target) => stateOf(target).deliveries < limit && target.sweptSequence < target.expiredSequence,
-  );
+  const sweeping = targets.filter((target) => stateOf(target).deliveries < limit && target.sweeps);
   const expired = sweeping.length > 0 ? await listExpired(tx, { targets: sweeping, limit }) : [];
   for (const target of sweeping) {
     const own = expired.filter(({ workspaceKey }) => workspaceKey === target.workspaceKey);
-    stateOf(target).sweptSequence = own[limit - 1]?.sequence ?? target.expiredSequence;
+    Object.assign(stateOf(target), {
+      sweptSequence: own.at(-1)?.sequence ?? target.sweptSequence,
+      sweeps: own.length === limit,
+    });
     for (const { eventId } of own) old.set(eventId, target.eventCutoff);
   }
   const gone =
@@ -167,7 +168,7 @@ async function purgeSome(tx: Transaction, targets: Target[]): Promise<{ count: n
   for (const row of gone) stateOf(row).purgedSequence = row.sequence ?? 0;
   const positions = [...states.values()];
   if (gone.length + sweeping.length > 0) await savePositions(tx, { positions });
-  const unfinished = positions.filter((each) => each.deliveries === limit || each.sweptSequence < each.expiredSequence);
+  const unfinished = positions.filter((each) => each.deliveries === limit || each.sweeps);
   return { count: purged.length + expired.length, unfinished };
 }
 

@@ -32,6 +32,12 @@ const COLUMNS =
 /** With room for the envelope. */
 const SIZE = `512 + ${PAYLOAD_BYTES} AS bytes`;
 
+/** For a walk over the events of a resource. Its indexes have only a hash, so the caller must still compare `resource_id`. */
+export function ofResource(resourceId: string, walk: Pick<IndexWalk, 'from' | 'direction' | 'rows'>): string {
+  const from = { 'hashtext(resource_id)': `hashtext(${resourceId})`, ...walk.from };
+  return `resource_id IS NOT NULL AND ${walkIndex({ ...walk, from })}`;
+}
+
 export interface FeedRange {
   workspaceKey: number;
   /** Sequences above `after`, up to `last`. */
@@ -49,10 +55,10 @@ function feedLists(direction: Direction): Record<'all' | 'type' | 'resource' | '
   const list = (where: string): PagedList<FeedRange> =>
     pagedList<FeedRange>(
       direction,
-      `SELECT id, sequence AS position, bytes, $type::text IS NULL OR type = $type AS matches
+      `SELECT id, sequence AS position, bytes, 
+              ($type::text IS NULL OR type = $type) AND ($resourceId::text IS NULL OR resource_id = $resourceId) IS TRUE AS matches
        FROM (SELECT id, workspace_key, sequence, type, resource_id, ${SIZE} FROM events WHERE ${where}) walked
-       WHERE workspace_key = $workspaceKey AND sequence > $after AND sequence <= $last
-         AND ($resourceId::text IS NULL OR resource_id = $resourceId)`,
+       WHERE workspace_key = $workspaceKey AND sequence > $after AND sequence <= $last`,
     );
   const walk = (index: Pick<IndexWalk, 'within' | 'from' | 'inclusive'>): PagedList<FeedRange> =>
     list(walkIndex({ ...index, direction, rows: '$window::int' }));
@@ -61,7 +67,7 @@ function feedLists(direction: Direction): Record<'all' | 'type' | 'resource' | '
   return {
     all: walk({ within, from: { sequence } }),
     type: walk({ within, from: { type: '$type::text', sequence } }),
-    resource: walk({ from: { resource_id: '$resourceId::text', ...within, sequence } }),
+    resource: list(ofResource('$resourceId::text', { from: { ...within, sequence }, direction, rows: '$window::int' })),
     key: walk({ within: { idempotency_key: '$idempotencyKey::text' }, from: within, inclusive: true }),
   };
 }
@@ -88,19 +94,20 @@ export type FoundEvent = EventRow & { workspaceId: string };
 const WORKSPACE_ID = `(SELECT w.id FROM workspaces w WHERE w.key = workspace_key AND ${WORKSPACE_IS_LIVE})`;
 
 const findExact = statement<{ text: string }>(
-  `(SELECT FROM events WHERE resource_id = $text LIMIT 1) UNION ALL (SELECT FROM events WHERE idempotency_key = $text LIMIT 1)`,
+  `(SELECT FROM events WHERE hashtext(resource_id) = hashtext($text) AND resource_id = $text LIMIT 1)
+   UNION ALL (SELECT FROM events WHERE idempotency_key = $text LIMIT 1)`,
 );
 
 const search = pagedList<{ text: string; before: string; ofDelivery: string | undefined }>(
   'DESC',
-  `SELECT id, id AS position, bytes, ${WORKSPACE_ID} IS NOT NULL AS matches FROM (
-     (SELECT id, workspace_key, ${SIZE} FROM events
-      WHERE ${walkIndex({ from: { resource_id: '$text::text', id: '$before::text' }, direction: 'DESC', rows: '$window::int' })})
-     UNION
-     (SELECT id, workspace_key, ${SIZE} FROM events WHERE idempotency_key = $text OFFSET 0)
-     UNION
-     SELECT id, workspace_key, ${SIZE} FROM events WHERE id = ANY(ARRAY[$text, $ofDelivery])
-   ) hits WHERE id < $before`,
+  `SELECT id, id AS position, bytes, bool_or(hit) AND ${WORKSPACE_ID} IS NOT NULL AS matches FROM (
+     (SELECT id, workspace_key, ${SIZE}, resource_id = $text AS hit FROM events
+      WHERE ${ofResource('$text::text', { from: { id: '$before::text' }, direction: 'DESC', rows: '$window::int' })})
+     UNION ALL
+     (SELECT id, workspace_key, ${SIZE}, true FROM events WHERE idempotency_key = $text OFFSET 0)
+     UNION ALL
+     SELECT id, workspace_key, ${SIZE}, true FROM events WHERE id = ANY(ARRAY[$text, $ofDelivery])
+   ) hits WHERE id < $before GROUP BY id, workspace_key, bytes`,
 );
 
 const loadFound = statement<{ ids: string[] }, FoundEvent>(
@@ -126,12 +133,21 @@ export async function findEvent(sql: Sql, workspaceKey: number, id: string): Pro
   return (await loadEvent(sql, { workspaceKey, id })).map(withPayload)[0];
 }
 
-/** SQL for the sequence of the last event made before a time; 0 if none is kept. Time never falls as the sequence rises. */
+/**
+ * SQL for the sequence of the last event made before a time; 0 if none is kept. Time never falls as the sequence rises, so
+ * a binary search of the feed finds it, and times need no index. It looks from `low` to `high`, and skips purged stretches.
+ */
 export function lastSequenceBefore(workspaceKey: string, time: string): string {
-  return `coalesce((
-    SELECT sequence FROM events WHERE workspace_key = ${workspaceKey} AND created_at < ${time} AND sequence IS NOT NULL
-    ORDER BY created_at DESC, sequence DESC LIMIT 1
-  ), 0)`;
+  return `(WITH RECURSIVE search(low, high) AS (
+    SELECT CASE WHEN last_event_at < ${time} THEN sequence ELSE 0 END, sequence
+    FROM workspace_counters head WHERE head.workspace_key = ${workspaceKey}
+    UNION ALL
+    SELECT CASE WHEN probe.is_before THEN probe.sequence ELSE low END, CASE WHEN probe.is_before THEN high ELSE (low + high) / 2 END
+    FROM search LEFT JOIN LATERAL (
+      SELECT sequence, created_at < ${time} AS is_before FROM events probed
+      WHERE probed.workspace_key = ${workspaceKey} AND sequence > (low + high) / 2 AND sequence <= high ORDER BY sequence LIMIT 1
+    ) probe ON true WHERE low < high
+  ) SELECT coalesce(max(low), 0) FROM search)`;
 }
 
 const findSequence = statement<{ workspaceKey: number; time: Date }, { sequence: number }>(
