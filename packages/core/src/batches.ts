@@ -5,6 +5,10 @@ import type { Context } from './context.ts';
 /** Tells Redis of a change, once that has committed. */
 export type TellQueue = (committed: Context) => Promise<unknown>;
 
+export function together(first: TellQueue | undefined, second: TellQueue): TellQueue {
+  return (committed) => Promise.all([first?.(committed), second(committed)]);
+}
+
 export interface Batch {
   /** How many things it dealt with. */
   count: number;

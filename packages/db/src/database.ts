@@ -11,11 +11,7 @@ import { Pool } from './pool.ts';
 export interface Sql {
   /** As given to `onBehalfOf`. */
   readonly owner?: string;
-  /**
-   * Runs hand-written SQL. Rows come back with camelCase keys, and `bigint` columns as numbers. A `name` has the
-   * statement prepared once for each connection, unless a pooler is in between. Its plan is kept for some seconds, so it
-   * must suit all values.
-   */
+  /** For statement.ts. A `name` has the text prepared once for each connection, unless a pooler is in between. */
   rows<Row>(text: string, values: unknown[], name?: string): Promise<Row[]>;
   models<Result>(work: (models: Models) => Promise<Result>): Promise<Result>;
 }

@@ -10,9 +10,10 @@ export {
   StatementError,
 } from './errors.ts';
 export * from './deflating.ts';
-export type { Email, Format, KeptAnswer, Notice } from './generated/client.ts';
+export type { Email, Format, KeptAnswer, Notice, Recovery, Withdrawal } from './generated/client.ts';
 export * from './keyring.ts';
 export * from './locks.ts';
+export type { RowOf } from './models.ts';
 export * from './one-transaction.ts';
 export { packId } from './packed-ids.ts';
 export * from './paging.ts';

@@ -52,13 +52,9 @@ export async function withFreeHistoryLocks<Owner extends { workspaceKey: number 
 ): Promise<Result> {
   const { lockOffset } = await db.installation();
   return db.transaction(async (tx) => {
-    const free = await lockFree(tx, {
-      space: lockOffset + HISTORY_LOCK,
-      keys: owners.map((each) => each.workspaceKey),
-    });
-    return work(
-      tx,
-      owners.filter(({ workspaceKey }) => free.some(({ key }) => key === workspaceKey)),
-    );
+    const keys = owners.map((each) => each.workspaceKey);
+    const free = await lockFree(tx, { space: lockOffset + HISTORY_LOCK, keys });
+    const locked = owners.filter(({ workspaceKey }) => free.some(({ key }) => key === workspaceKey));
+    return work(tx, locked);
   });
 }

@@ -5,6 +5,10 @@ import { PrismaClient, type Prisma } from './generated/client.ts';
 /** Prisma's models: `models.endpoint.findMany(…)` and the like. */
 export type Models = Prisma.TransactionClient;
 
+/** A model's row as a statement gives it, with its `bigint` columns as numbers. */
+export type RowOf<Model> = { [Field in keyof Model]: AsNumber<Model[Field]> };
+type AsNumber<Value> = Value extends bigint ? number : Value;
+
 /** Sends one statement to Postgres. */
 export type RunQuery = (query: pg.QueryArrayConfig) => Promise<pg.QueryArrayResult<unknown[]>>;
 

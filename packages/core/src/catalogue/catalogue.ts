@@ -43,14 +43,9 @@ export class Catalogue {
     }
     if (toCheck.length === 0) return;
     const faults = await this.#checks.check(toCheck);
-    toCheck.forEach(({ draft }, index) => {
+    toCheck.forEach(({ draft, field }, index) => {
       const fault = faults[index];
-      if (fault)
-        draft.refusal = new ApiError(
-          'SCHEMA_MISMATCH',
-          `${fault}, by the schema of ${draft.type}`,
-          `${draft.field}data`,
-        );
+      if (fault) draft.refusal = new ApiError('SCHEMA_MISMATCH', `${fault}, by the schema of ${draft.type}`, field);
     });
   }
 

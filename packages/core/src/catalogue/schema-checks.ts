@@ -5,14 +5,10 @@
 import { ApiError } from '@hookline/contract';
 import { Batcher } from '@hookline/runtime';
 import { LRUCache } from 'lru-cache';
-import { SchemaThread } from './schema-thread.ts';
+import { SchemaThread, type CheckRequest } from './schema-thread.ts';
 
-export interface DataToCheck {
+export interface DataToCheck extends CheckRequest {
   workspaceKey: number;
-  schema: string;
-  data: Buffer;
-  /** Names the data in a message. */
-  field: string;
 }
 
 interface Job extends DataToCheck {
@@ -27,12 +23,6 @@ const SLOW_MS = 5000;
 const STAYS_SLOW_MS = 60_000;
 const GROUP_BYTES = 256 * 1024;
 const JOB_BYTES = 512;
-
-const toRequest = ({ schema, data, field }: Job): { schema: string; data: string; field: string } => ({
-  schema,
-  data: data.toString(),
-  field,
-});
 
 export class SchemaChecks {
   readonly #quickThread = new SchemaThread(QUICK_MS);
@@ -93,7 +83,7 @@ export class SchemaChecks {
 
 async function checkIn(thread: SchemaThread, jobs: Job[]): Promise<{ results: Map<Job, Result>; tooSlow?: Job }> {
   if (jobs.length === 0) return { results: new Map() };
-  const { faults, nextIsSlow } = await thread.check(jobs.map(toRequest));
+  const { faults, nextIsSlow } = await thread.check(jobs);
   const results = new Map(faults.map((fault, index) => [jobs[index] as Job, { fault }]));
   return { results, tooSlow: nextIsSlow ? jobs[faults.length] : undefined };
 }

@@ -3,8 +3,9 @@ import { buildCheck, type SchemaCheck, type SchemaLibraries } from './json-schem
 
 export interface CheckRequest {
   schema: string;
-  /** JSON text. */
-  data: string;
+  /** JSON. */
+  data: Buffer;
+  /** Names the data in a message. */
   field: string;
 }
 
@@ -77,7 +78,11 @@ export class SchemaThread {
     const schemas = [...new Set(requests.map(({ schema }) => schema))];
     const message: Message = {
       schemas,
-      requests: requests.map((request) => ({ ...request, schema: schemas.indexOf(request.schema) })),
+      requests: requests.map(({ schema, data, field }) => ({
+        schema: schemas.indexOf(schema),
+        data: String(data),
+        field,
+      })),
       limitMs: this.limitMs,
     };
     return new Promise((resolve, reject) => {

@@ -1,5 +1,5 @@
 import { invalid, memberOf } from '@hookline/contract';
-import { statement, type Format, type Sql, type Transaction } from '@hookline/db';
+import { statement, type Format, type PageRequest, type RowPage, type Sql, type Transaction } from '@hookline/db';
 import {
   BUILT_IN_FORMATS,
   compileFormat,
@@ -49,10 +49,7 @@ export async function useFormat(tx: Transaction, name: string, field: string): P
 }
 
 /** The built-in formats and the operator's, by name. */
-export async function pageOfFormats(
-  sql: Sql,
-  { after = '', limit }: { after?: string; limit: number },
-): Promise<{ rows: CompiledFormat[]; next: string | undefined }> {
+export async function pageOfFormats(sql: Sql, { after = '', limit }: PageRequest): Promise<RowPage<CompiledFormat>> {
   // A definition can have 50 KiB, and a page is to stay near `LIMITS.pageBytes`.
   const size = Math.min(limit, 50);
   const nameOf = (format: CompiledFormat): string => format.definition.name;

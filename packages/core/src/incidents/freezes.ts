@@ -1,10 +1,10 @@
 // A freeze is one row, and changes no delivery. A worker reads it with each delivery, just before the attempt, and drops
 // the job of one that is frozen. So frozen deliveries wait in Postgres alone, and cost nothing until they are woken.
 import { notFound } from '@hookline/contract';
-import { statement, type FreezeRow, type Sql } from '@hookline/db';
+import { statement, type FreezeRow } from '@hookline/db';
 import { newId } from '@hookline/runtime';
 import type { Context } from '../context.ts';
-import { offerAgain, recordWakes, type WakeScope } from '../owed/wakes.ts';
+import { recordWakes, type WakeScope } from '../owed/wakes.ts';
 import { typeMatches } from './coverage.ts';
 
 const appliesTo = (workspaceKey: string): string =>
@@ -41,8 +41,11 @@ const deleteFreeze = statement<{ id: string }, WakeScope>(
 
 /** Gives what the freeze applied to. */
 export async function liftFreeze(context: Context, id: string): Promise<WakeScope> {
-  const [scope] = await context.db.transaction(async (tx: Sql) => recordWakes(tx, await deleteFreeze(tx, { id })));
-  if (!scope) throw notFound('freeze', id);
-  await context.tryQueue((committed) => offerAgain(committed, [scope]));
+  const { scope, tellQueue } = await context.db.transaction(async (tx) => {
+    const lifted = await deleteFreeze.first(tx, { id });
+    if (!lifted) throw notFound('freeze', id);
+    return { scope: lifted, tellQueue: await recordWakes(tx, [lifted]) };
+  });
+  await context.tryQueue(tellQueue);
   return scope;
 }

@@ -1,4 +1,4 @@
-import { statement } from '@hookline/db';
+import { statement, type Withdrawal } from '@hookline/db';
 import type { Batch } from '../batches.ts';
 import type { ScopeCursor } from './scope.ts';
 
@@ -22,31 +22,12 @@ export interface WithdrawnRange extends RangeRef, RangeProgress {
   lastSequence: number;
 }
 
-export interface WithdrawalCounts {
-  /** Pending deliveries that it has ended. */
-  cancelled: number;
-  /** Missing events that it has written off. */
-  missing: number;
-  erased: number;
-}
-
-export interface RangeStep extends WithdrawalCounts, Pick<Batch, 'tellQueue'> {
+/** It counts the pending deliveries that it has `cancelled`, and the `missing` events that it has written off. */
+export interface RangeStep extends Pick<Withdrawal, 'cancelled' | 'missing' | 'erased'>, Pick<Batch, 'tellQueue'> {
   progress: Partial<RangeProgress>;
 }
 
-export interface WithdrawalRow extends WithdrawalCounts {
-  id: string;
-  workspaceId: string | null;
-  endpointId: string | null;
-  events: string[];
-  since: Date | null;
-  until: Date | null;
-  erase: boolean;
-  createdAt: Date;
-  /** The time of its latest batch. */
-  advancedAt: Date;
-  done: boolean;
-}
+export type WithdrawalRow = Withdrawal & { done: boolean };
 
 export const findWithdrawal = statement<{ id: string; kind: 'cancellation' | 'erasure' }, WithdrawalRow>(
   `SELECT *, NOT EXISTS (SELECT FROM withdrawn_ranges WHERE withdrawal_id = $id AND stage <> 'done') AS done

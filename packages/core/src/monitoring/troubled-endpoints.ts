@@ -1,5 +1,12 @@
 import type { TroubledEndpoint } from '@hookline/contract';
-import { endpointState, findOwnedEndpoints, statement } from '@hookline/db';
+import {
+  endpointState,
+  findOwnedEndpoints,
+  statement,
+  type EndpointRow,
+  type PageRequest,
+  type RowPage,
+} from '@hookline/db';
 import { timeOfId } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { lastErrorOf } from '../endpoints/endpoint-health.ts';
@@ -10,17 +17,14 @@ type Reason = TroubledEndpoint['reason'];
 /** Longer than an attempt may usually take, so a delivery that has been due for this long is not simply in flight. */
 const LATE_MS = 60_000;
 
-interface EndpointCondition {
-  id: string;
-  disabledReason: string | null;
-  failing: boolean;
-  maxConcurrency: number;
-  rateLimitPerSecond: number | null;
-}
+type EndpointCondition = Pick<
+  EndpointRow,
+  'id' | 'disabledReason' | 'failingSince' | 'maxConcurrency' | 'rateLimitPerSecond'
+>;
 
 // Of the given endpoints, and of all that are failing.
 const listConditions = statement<{ ids: string[] }, EndpointCondition>(
-  `SELECT e.id, e.disabled_reason, h.failing_since IS NOT NULL AS failing, e.max_concurrency, e.rate_limit_per_second
+  `SELECT e.id, e.disabled_reason, h.failing_since, e.max_concurrency, e.rate_limit_per_second
    FROM endpoint_health h JOIN endpoints e ON e.id = h.endpoint_id
    WHERE (h.failing_since IS NOT NULL OR h.endpoint_id = ANY($ids)) AND e.disabled_reason IS DISTINCT FROM 'deleted'`,
 );
@@ -35,7 +39,7 @@ const listOldestPending = statement<{ ids: string[] }, { endpointId: string; id:
 function reasonOf(endpoint: EndpointCondition, backlog: EndpointBacklog | undefined, now: Date): Reason | undefined {
   if (endpointState(endpoint) === 'paused') return backlog && 'paused';
   if (backlog?.frozen) return 'frozen';
-  if (endpoint.failing) return 'failing';
+  if (endpoint.failingSince) return 'failing';
   if (!backlog) return undefined;
   const ready = backlog.pending - backlog.retrying - backlog.behind;
   const isLate = now.getTime() - (backlog.oldestDueAt ?? now).getTime() > LATE_MS;
@@ -47,8 +51,8 @@ function reasonOf(endpoint: EndpointCondition, backlog: EndpointBacklog | undefi
 /** The largest backlog first. It reads pending deliveries and the endpoints' health, and nothing that has ended. */
 export async function listTroubledEndpoints(
   { db, clock }: Context,
-  { after, limit }: { after?: string; limit: number },
-): Promise<{ rows: TroubledEndpoint[]; next: string | undefined }> {
+  { after, limit }: PageRequest,
+): Promise<RowPage<TroubledEndpoint>> {
   const now = clock.now();
   const backlogs = new Map((await countBacklogs(db, now)).map((backlog) => [backlog.endpointId, backlog]));
   const all = (await listConditions(db, { ids: [...backlogs.keys()] }))

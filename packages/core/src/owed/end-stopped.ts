@@ -8,7 +8,7 @@ import { isStop, type Stop } from './holds.ts';
 import { lockDeliveries, saveOutcomes, type LockedDelivery, type Outcome } from './outcomes.ts';
 import { reconcileTime } from './reconcile-time.ts';
 import { isTest, isWanted } from './states.ts';
-import { offerAgain, recordWakes } from './wakes.ts';
+import { recordWakes } from './wakes.ts';
 
 const ERRORS: Record<Stop, DeliveryError> = {
   cancelled: { code: 'cancelled', message: 'The operator cancelled this delivery.' },
@@ -64,10 +64,10 @@ export async function endStopped(
   if (retries.length > 0) await giveOwnTimeBack(tx, { ids: retries.map(({ id }) => id) });
   await fail(context, tx, ended);
   // The retries need new jobs, and so does whatever has waited in order behind one that ended.
-  const scopes = await recordWakes(tx, [...retries, ...ended.filter(({ orderingKey }) => orderingKey !== null)]);
+  const tellOfWakes = await recordWakes(tx, [...retries, ...ended.filter(({ orderingKey }) => orderingKey !== null)]);
   return {
     count: stopped.length,
     ended: ended.map(({ id }) => id),
-    tellQueue: (committed) => committed.queue.remove(stopped).then(() => offerAgain(committed, scopes)),
+    tellQueue: (committed) => committed.queue.remove(stopped).then(() => tellOfWakes(committed)),
   };
 }

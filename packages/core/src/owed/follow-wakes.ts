@@ -1,12 +1,12 @@
 import { endpointState, statement, type EndpointRef, type Transaction } from '@hookline/db';
 import { NO_WORKSPACE, takeTurns, type Steps } from '@hookline/runtime';
-import { inBatches, type Batch, type TellQueue } from '../batches.ts';
+import { inBatches, together, type Batch, type TellQueue } from '../batches.ts';
 import type { Context } from '../context.ts';
 import { putInOrder } from '../sending/ordering.ts';
 import { refillWaitingLists } from '../sending/refill.ts';
 import { endStopped } from './end-stopped.ts';
 import { IN_FLIGHT } from './states.ts';
-import { offerAgain, offerBacklogs, recordWakes, type WakeScope } from './wakes.ts';
+import { offerBacklogs, recordWakes, type WakeScope } from './wakes.ts';
 
 const BATCH = 1000;
 /** The workspace's publishes may wait for this one. It covers all that a recovery has ready. */
@@ -43,7 +43,7 @@ async function endSomeStopped(
   endpointId: string,
   limit: number = BATCH,
 ): Promise<Batch | undefined> {
-  const state = endpointState((await readEndpoint(tx, { endpointId }))[0]);
+  const state = endpointState(await readEndpoint.first(tx, { endpointId }));
   const list = state === 'disabled' || state === 'deleted' ? lockBacklog : lockOfStoppedRecoveries;
   const ids = (await list(tx, { endpointId, limit })).map(({ id }) => id);
   const batch = await endStopped(context, tx, ids);
@@ -62,8 +62,7 @@ export async function stopBacklog(
   { id, workspaceKey }: EndpointRef,
 ): Promise<TellQueue> {
   const batch = await endSomeStopped(context, tx, id, FIRST_BATCH);
-  const scopes = await recordWakes(tx, [{ workspaceKey, endpointId: id }]);
-  return (committed) => Promise.all([batch?.tellQueue?.(committed), offerAgain(committed, scopes)]);
+  return together(batch?.tellQueue, await recordWakes(tx, [{ workspaceKey, endpointId: id }]));
 }
 
 /** Makes an endpoint's backlog follow whatever has changed. Each step reads the present state, so it may run at any time. */

@@ -31,7 +31,7 @@ const findSubscriber = statement<{ id: string }, Subscriber>(
 );
 
 export async function readSubscriber(sql: Sql, id: string): Promise<Subscriber> {
-  return (await findSubscriber(sql, { id }))[0] as Subscriber;
+  return (await findSubscriber.first(sql, { id })) as Subscriber;
 }
 
 /** It has applied up to `lastSequence`. If one is kept for that already, this one has applied to no event. */

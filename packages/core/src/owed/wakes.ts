@@ -2,6 +2,7 @@
 // transaction it records a wake, which says "look at this scope again". follow-wakes.ts does that, a batch at a time.
 import { BEFORE_EVERY_ID, rowsOf, statement, type Sql } from '@hookline/db';
 import type { Steps } from '@hookline/runtime';
+import type { TellQueue } from '../batches.ts';
 import type { Context } from '../context.ts';
 
 /** One endpoint; or with null, all of a workspace's; or with null for both, all. */
@@ -18,9 +19,10 @@ const insert = statement<{ scopes: WakeScope[] }, WakeScope>(
    RETURNING workspace_key, endpoint_id`,
 );
 
-/** Gives each scope once. */
-export async function recordWakes(sql: Sql, scopes: WakeScope[]): Promise<WakeScope[]> {
-  return scopes.length > 0 ? insert(sql, { scopes }) : [];
+/** Gives what to tell Redis just after the commit, so that most deliveries need not wait for the janitor. */
+export async function recordWakes(sql: Sql, scopes: WakeScope[]): Promise<TellQueue> {
+  const distinct = scopes.length > 0 ? await insert(sql, { scopes }) : [];
+  return (committed) => Promise.all(distinct.map((scope) => offerBacklogs(committed, scope).next()));
 }
 
 /** A query for the next endpoints after `$after` that have a pending delivery. It reads one index entry for each. */
@@ -54,9 +56,4 @@ export async function* offerBacklogs(
     yield page.length;
     after = page[BATCH - 1]?.id;
   }
-}
-
-/** For just after the commit of a wake, so that most deliveries need not wait for the janitor. */
-export async function offerAgain(context: Context, scopes: WakeScope[]): Promise<void> {
-  await Promise.all(scopes.map((scope) => offerBacklogs(context, scope).next()));
 }

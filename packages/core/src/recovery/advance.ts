@@ -9,19 +9,13 @@ import { HOLD } from '../owed/holds.ts';
 import { lockRows, makeDeliveries } from '../owed/new-deliveries.ts';
 import { IN_FLIGHT, JOB_COLUMNS } from '../owed/states.ts';
 import { readSubscriber } from '../owed/subscriptions.ts';
-import { offerAgain, recordWakes } from '../owed/wakes.ts';
+import { recordWakes } from '../owed/wakes.ts';
 import { firstInLine } from '../sending/ordering.ts';
 import { endOf, pick, type Cursor, type Picked, type RunningRecovery } from './cursor.ts';
 import { HOLDS_RETRIES } from './pace.ts';
 
 interface Recovery extends RunningRecovery {
-  endpointId: string;
-  createdAt: Date;
-  ratePerSecond: number | null;
   holdsRetries: boolean;
-  /** The events that took room when it let them go. */
-  underWay: string[];
-  released: number;
   /** These three are its endpoint's. */
   workspaceKey: number;
   maxConcurrency: number;
@@ -29,9 +23,7 @@ interface Recovery extends RunningRecovery {
 }
 
 const findRunning = statement<{ id: string }, Recovery>(
-  `SELECT r.id, r.endpoint_id, r.created_at, r.events, r.rate_per_second, ${HOLDS_RETRIES} AS holds_retries, r.after_sequence,
-          r.last_sequence, r.backlog_sequence, r.cursor_sequence, r.furthest_sequence, r.frozen_after, r.freeze_ids, r.under_way,
-          r.queued + r.retried AS released, e.workspace_key, e.max_concurrency, e.rate_limit_per_second
+  `SELECT r.*, ${HOLDS_RETRIES} AS holds_retries, e.workspace_key, e.max_concurrency, e.rate_limit_per_second
    FROM recoveries r JOIN endpoints e ON e.id = r.endpoint_id
    WHERE r.id = $id AND r.completed_at IS NULL AND e.disabled_reason IS NULL`,
   'prepared',
@@ -120,14 +112,7 @@ async function letGo(
 }
 
 const saveStep = statement<
-  Cursor & {
-    id: string;
-    underWay: string[];
-    queued: number;
-    retried: number;
-    skipped: number;
-    completedAt: Date | null;
-  }
+  Cursor & Pick<Recovery, 'id' | 'underWay' | 'queued' | 'retried' | 'skipped' | 'completedAt'>
 >(
   `UPDATE recoveries SET cursor_sequence = $cursorSequence, furthest_sequence = $furthestSequence, frozen_after = $frozenAfter,
                          freeze_ids = $freezeIds, under_way = $underWay, queued = queued + $queued, retried = retried + $retried,
@@ -151,7 +136,7 @@ export async function advance({ clock }: Context, tx: Transaction, id: string): 
 
   // Overdue retries and the cursor share the room. Where it is odd, they get the larger part in turn.
   const overdue = holdsRetries ? idsOf(await listHeldRetries(tx, { endpointId, now, limit: room })) : [];
-  const forRetries = Math.min(overdue.length, Math.floor((room + ((recovery.released + 1) % 2)) / 2));
+  const forRetries = Math.min(overdue.length, Math.floor((room + ((recovery.queued + recovery.retried + 1) % 2)) / 2));
   const picked = await pick(tx, recovery, { endpoint, freezes, now }, room - forRetries);
   const retries = overdue.slice(0, room - picked.ready.length);
   const { jobs, queued, retried } = await letGo(tx, recovery, picked, retries, now);
@@ -165,21 +150,19 @@ export async function advance({ clock }: Context, tx: Transaction, id: string): 
     (!holdsRetries || (await findOldRetry(tx, recovery)).length === 0);
   await saveStep(tx, { ...picked, id, underWay, queued, retried, completedAt: isDone ? now : null });
   // The retries that it has held, and not let go, have no jobs.
-  const scopes = await recordWakes(tx, isDone && holdsRetries ? [{ workspaceKey, endpointId }] : []);
+  const tellOfWake = await recordWakes(tx, isDone && holdsRetries ? [{ workspaceKey, endpointId }] : []);
 
   // The first of a line is offered even if it seemed to be behind, since the one ahead may have ended meanwhile.
   const firsts = new Map(picked.taken.toReversed().map(({ line, eventId }) => [line, eventId]));
   firsts.delete(null);
   const offered = new Set([...underWay, ...firsts.values()]);
+  const ready = jobs.filter(({ eventId }) => offered.has(eventId));
   return {
     count: queued + retried,
     isLast: isAtEnd || picked.ready.length + retries.length === room,
     async tellQueue(committed): Promise<void> {
-      await committed.queue.offer(
-        jobs.filter(({ eventId }) => offered.has(eventId)),
-        now,
-      );
-      await offerAgain(committed, scopes);
+      await committed.queue.offer(ready, now);
+      await tellOfWake(committed);
     },
   };
 }

@@ -6,27 +6,13 @@
 // keeps its place in order. When a freeze is lifted, the cursor goes back to the first event that was frozen, and those
 // deliveries wait for it again.
 import { matchesType } from '@hookline/contract';
-import type { Sql } from '@hookline/db';
+import type { Recovery, RowOf, Sql } from '@hookline/db';
 import type { Subscriber } from '../owed/subscriptions.ts';
 import { BATCH, isAsked, isWaitingRetry, select, walkCandidates, type Candidate } from './selection.ts';
 
-export interface Cursor {
-  cursorSequence: number;
-  /** The furthest that it has been. */
-  furthestSequence: number;
-  /** Where to go back to once one of `freezeIds` is lifted. */
-  frozenAfter: number | null;
-  freezeIds: string[];
-}
+export type RunningRecovery = RowOf<Recovery>;
 
-export interface RunningRecovery extends Cursor {
-  id: string;
-  afterSequence: number;
-  lastSequence: number;
-  /** If it has enabled the endpoint, it also lets go all that was pending up to here. Else 0. */
-  backlogSequence: number;
-  events: string[];
-}
+export type Cursor = Pick<RunningRecovery, 'cursorSequence' | 'furthestSequence' | 'frozenAfter' | 'freezeIds'>;
 
 export interface Picked extends Cursor {
   /** To be made pending, or let go. */

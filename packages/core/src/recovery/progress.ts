@@ -1,50 +1,32 @@
 // What the API shows of a recovery.
 import type { RecoveryDetail } from '@hookline/contract';
 import {
+  AFTER_EVERY_ID,
   pagedList,
   statement,
   walkIndex,
-  AFTER_EVERY_ID,
   type PageRequest,
+  type Recovery,
+  type RowOf,
   type RowPage,
   type Sql,
 } from '@hookline/db';
 import { IN_FLIGHT } from '../owed/states.ts';
 import { MOST_COUNTED } from './selection.ts';
 
-export interface RecoveryRow {
-  id: string;
-  endpointId: string;
-  since: Date;
-  until: Date | null;
-  effectiveSince: Date | null;
-  events: string[];
-  ratePerSecond: number | null;
-  afterSequence: number;
-  lastSequence: number;
-  furthestSequence: number;
-  queued: number;
-  retried: number;
-  skipped: number;
-  waiting: number;
-  createdAt: Date;
-  completedAt: Date | null;
-  cancelledAt: Date | null;
-}
+export type RecoveryRow = RowOf<Recovery> & { waiting: number };
 
 /** It counts only so many, so that a large recovery is as quick to read as a small one. */
 const countOf = (rows: string): string => `(SELECT count(*) FROM (SELECT ${rows} LIMIT ${MOST_COUNTED}) counted)`;
 const PENDING = "FROM owed o WHERE recovery_id = r.id AND state = 'pending'";
 
 const load = statement<{ endpointId: string; ids: string[] }, RecoveryRow>(
-  `SELECT id, endpoint_id, since, until, effective_since, events, rate_per_second, after_sequence, last_sequence,
-          furthest_sequence, queued, retried, skipped, created_at, completed_at, cancelled_at,
-          ${countOf(`${PENDING} AND released_by = 'recovery' AND NOT ${IN_FLIGHT}`)} AS waiting
+  `SELECT *, ${countOf(`${PENDING} AND released_by = 'recovery' AND NOT ${IN_FLIGHT}`)} AS waiting
    FROM recoveries r WHERE id = ANY($ids) AND endpoint_id = $endpointId ORDER BY id DESC`,
 );
 
-export async function findRecovery(sql: Sql, endpointId: string, id: string): Promise<RecoveryRow | undefined> {
-  return (await load(sql, { endpointId, ids: [id] }))[0];
+export function findRecovery(sql: Sql, endpointId: string, id: string): Promise<RecoveryRow | undefined> {
+  return load.first(sql, { endpointId, ids: [id] });
 }
 
 const list = pagedList<{ endpointId: string; after: string }>(
@@ -55,7 +37,7 @@ const list = pagedList<{ endpointId: string; after: string }>(
 
 export function listRecoveries(sql: Sql, endpointId: string, page: PageRequest): Promise<RowPage<RecoveryRow>> {
   const { after = AFTER_EVERY_ID, limit } = page;
-  return list(sql, { endpointId, after, limit, window: limit + 1 }, (ids) => load(sql, { endpointId, ids }));
+  return list(sql, { endpointId, after, limit }, (ids) => load(sql, { endpointId, ids }));
 }
 
 type Outcomes = Omit<RecoveryDetail['outcomes'], 'capped'>;

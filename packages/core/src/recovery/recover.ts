@@ -9,12 +9,12 @@ import {
   type Transaction,
 } from '@hookline/db';
 import { newId, takeTurns, throttledWarning, type Steps } from '@hookline/runtime';
-import { inBatches } from '../batches.ts';
+import { inBatches, together } from '../batches.ts';
 import type { Context } from '../context.ts';
 import { requireEnabledEndpoint, requireEndpoint } from '../endpoints/find-endpoint.ts';
 import { resetHealth, saveEndpoint } from '../endpoints/save-endpoint.ts';
 import { stopBacklog } from '../owed/follow-wakes.ts';
-import { offerAgain, recordWakes } from '../owed/wakes.ts';
+import { recordWakes } from '../owed/wakes.ts';
 import { lockForChange } from '../workspaces/versioned-change.ts';
 import { advance } from './advance.ts';
 import { rangeOf } from './range.ts';
@@ -37,36 +37,24 @@ export async function startRecovery(context: Context, ref: EndpointRef, request:
   const { workspaceKey, id: endpointId } = ref;
   const createdAt = context.clock.now();
   const id = newId('rec', createdAt);
-  const { batch, scopes } = await withHistoryLock(context.db, workspaceKey, async (tx) => {
+  const tellQueue = await withHistoryLock(context.db, workspaceKey, async (tx) => {
     const enabledAt = request.enable ? await enable(tx, ref) : undefined;
     const endpoint = await requireEnabledEndpoint(tx, workspaceKey, endpointId);
     const { after, last, effectiveSince } = await rangeOf(tx, endpoint, request);
     const { since, until, events, rate_per_second: ratePerSecond } = request;
     const start = enabledAt ? 0 : after;
+    const asked = { id, endpointId, since, until, effectiveSince, events: events ?? [], ratePerSecond, createdAt };
     const range = { afterSequence: after, lastSequence: last, backlogSequence: enabledAt ?? 0 };
-    const data = {
-      id,
-      endpointId,
-      since,
-      until,
-      effectiveSince,
-      events: events ?? [],
-      ratePerSecond,
-      createdAt,
-      ...range,
-    };
-    await tx.models((m) => m.recovery.create({ data: { ...data, cursorSequence: start, furthestSequence: start } }));
+    const data = { ...asked, ...range, cursorSequence: start, furthestSequence: start };
+    await tx.models((m) => m.recovery.create({ data }));
     // The first step, so that a small recovery is done when it is answered.
     const first = await advance(context, tx, id);
-    if (enabledAt === undefined) return { batch: first, scopes: [] };
+    if (enabledAt === undefined) return first?.tellQueue;
     // Last, by the order of locks.
     await resetHealth(tx, ref);
-    return { batch: first, scopes: await recordWakes(tx, [{ workspaceKey, endpointId }]) };
+    return together(first?.tellQueue, await recordWakes(tx, [{ workspaceKey, endpointId }]));
   });
-  await context.tryQueue(async (committed) => {
-    await batch?.tellQueue?.(committed);
-    await offerAgain(committed, scopes);
-  });
+  if (tellQueue) await context.tryQueue(tellQueue);
   return id;
 }
 

@@ -1,5 +1,6 @@
 import { errorMessage, SetupError } from '@hookline/runtime';
 import type { Keyring } from '../keyring.ts';
+import { hasTable } from './ledger.ts';
 import type { MigrationSql } from './session.ts';
 
 /** One value for each key in use. The row is read as JSON, since the columns differ from release to release. */
@@ -11,8 +12,7 @@ const ONE_SECRET_FOR_EACH_KEY = `
 
 /** A step may encrypt. With a wrong key it would leave data that no one keyring opens. */
 export async function checkKeyring(tx: MigrationSql, keyring: Keyring): Promise<void> {
-  const [table] = await tx.rows<{ found: boolean }>(`SELECT to_regclass('endpoints') IS NOT NULL AS found`, []);
-  if (!table?.found) return;
+  if (!(await hasTable(tx, 'endpoints'))) return;
   for (const { id, stored } of await tx.rows<{ id: string; stored: string }>(ONE_SECRET_FOR_EACH_KEY, [])) {
     try {
       keyring.decrypt(stored, id);

@@ -22,12 +22,12 @@ export async function createLedger(tx: MigrationSql, { schema, schemaExists }: I
   await tx.rows(CREATE_LEDGER, []);
 }
 
+export async function hasTable(sql: MigrationSql, name: string): Promise<boolean> {
+  return (await sql.rows('SELECT WHERE to_regclass($1) IS NOT NULL', [name])).length > 0;
+}
+
 export async function appliedMigrations(sql: MigrationSql): Promise<string[]> {
-  const [table] = await sql.rows<{ found: boolean }>(
-    `SELECT to_regclass('_prisma_migrations') IS NOT NULL AS found`,
-    [],
-  );
-  if (!table?.found) return [];
+  if (!(await hasTable(sql, '_prisma_migrations'))) return [];
   const rows = await sql.rows<{ name: string }>(
     'SELECT migration_name AS name FROM _prisma_migrations WHERE finished_at IS NOT NULL',
     [],

@@ -1,15 +1,13 @@
 import type { DeliveryError } from '@hookline/contract';
 import type { Sql } from '../database.ts';
 import type { Endpoint } from '../generated/client.ts';
+import type { RowOf } from '../models.ts';
 import { distinctValues } from '../paging.ts';
 import { statement } from '../statement.ts';
 import { endpointState } from '../states.ts';
 import { policyInterval, type BasePolicies, type WorkspaceRow } from './workspaces.ts';
 
-type Sequences = 'startSequence' | 'matchingSequence';
-
-/** A row of `endpoints`. */
-export type EndpointSettings = Omit<Endpoint, Sequences> & Record<Sequences, number>;
+export type EndpointSettings = RowOf<Endpoint>;
 
 /** Of the failures since its last success. */
 export interface Health {
