@@ -10,6 +10,7 @@ import { runHookline, startHookline, startProcess } from '../../../test/support/
 import { startReceiver } from '../../../test/support/receiver.ts';
 import { temporaryFolder } from '../../../test/support/servers.ts';
 import { ADMIN_KEY } from '../../../test/support/system.ts';
+import { until } from '../../../test/support/until.ts';
 
 const system = await startClockedSystem();
 const { admin, clock } = system;
@@ -102,6 +103,17 @@ test('deliveries have their attempts, also pending ones and those of a deleted e
   expect(rowsIn(gunzipSync(readFileSync(output)).toString())).toEqual(
     [ended, pending].map((delivery) => ({ workspace_id: workspace.id, ...delivery })),
   );
+});
+
+test('a long log comes in order, with pending and ended deliveries mixed', async () => {
+  const workspace = await system.workspace();
+  const endpoint = await workspace.addEndpoint(await startReceiver());
+  await ok(admin.post('/freezes', { workspace_id: workspace.id, events: ['held'] }));
+  await workspace.publishMany(120, (n) => ({ type: n % 3 ? 'sent' : 'held' }));
+  await until(async () => (await workspace.deliveries(endpoint, 'status=delivered')).length === 80);
+  const log = (await workspace.deliveries(endpoint)).reverse();
+  for (const limit of [14, 50, 500])
+    expect(idsOf(await walk(workspace, `/export/deliveries?limit=${limit}`))).toEqual(idsOf(log));
 });
 
 test('pages of any size give each row of the time once, while deliveries end and events are published', async () => {
@@ -197,4 +209,21 @@ describe('one that cannot finish exits with 1, leaves no file and keeps the old 
     const start = (args, cwd) => startProcess('/bin/sh', [...limited, ...args], { env: envOf(large.key), cwd });
     await expectNothingLeft(start, /Cannot write to out \(EFBIG/);
   });
+});
+
+test.each([
+  ['"$@" > /dev/full; echo "exit $?" >&2', /Cannot write to standard output \(ENOSPC.*\nexit 1\n$/],
+  ['{ "$@"; echo "exit $?" >&2; } | head -n 1', /did not finish.*\nexit 1\n$/],
+])('standard output that takes no more is a failure too: %s', async (script, message) => {
+  const command = [process.execPath, resolve('dist/hookline.js'), 'export', 'events'];
+  const running = startProcess('/bin/sh', ['-c', script, 'sh', ...command], { env: envOf(large.key) });
+  await running.exited;
+  expect(running.stderr()).toMatch(message);
+});
+
+test('a refusal is told plainly when the output is a pipe', async () => {
+  const command = [process.execPath, resolve('dist/hookline.js'), 'export', 'events', '--workspace', 'nobody'];
+  const running = startProcess('/bin/sh', ['-c', '"$@" | cat', 'sh', ...command], { env: envOf(ADMIN_KEY) });
+  await running.exited;
+  expect(running.stderr()).toMatch(/^The export did not finish. .*"nobody".*\n$/);
 });

@@ -4,14 +4,19 @@ import { chmod, open, realpath, rename, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { promisify } from 'node:util';
 import { createGzip } from 'node:zlib';
 
 type Text = AsyncIterable<string>;
 
-export function writeToStandardOutput(text: Text, signal: AbortSignal): Promise<void> {
+export async function writeToStandardOutput(text: Text, signal: AbortSignal): Promise<void> {
   // For a file, `process.stdout` takes no notice of a write that a full disk has cut short.
-  if (fstatSync(1).isFile()) return pipeline(text, createWriteStream('', { fd: 1, autoClose: false }), { signal });
-  return pipeline(text, process.stdout, { signal });
+  const stats = fstatSync(1);
+  if (!(stats.isFIFO() || stats.isSocket() || process.stdout.isTTY))
+    return pipeline(text, createWriteStream('', { fd: 1, autoClose: false }), { signal });
+  // A pipeline would pass the export's own failure on to `process.stdout`, which has other listeners.
+  const write = promisify<string>(process.stdout.write.bind(process.stdout));
+  for await (const part of text) await write(part);
 }
 
 /** The file appears whole and on disk, or whatever had its name stays as it is. */

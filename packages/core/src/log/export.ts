@@ -142,8 +142,10 @@ interface DeliveryWalk extends Walk {
   before: string;
 }
 
+const STEP_ROWS = 16;
+
 const pendingAfter = (id: string): string => `SELECT id, attempt_count FROM owed WHERE origin IS NOT NULL
-  AND ${walkIndex({ from: { endpoint_id: 'part.endpoint_id', id }, direction: 'ASC', rows: 1 })}`;
+  AND ${walkIndex({ from: { endpoint_id: 'part.endpoint_id', id }, direction: 'ASC', rows: STEP_ROWS })}`;
 
 const endedAfter = (id: string, status: string, rows: number | string, columns = 'id, attempt_count'): string =>
   `SELECT ${columns} FROM ended_deliveries WHERE ${walkIndex({
@@ -153,12 +155,17 @@ const endedAfter = (id: string, status: string, rows: number | string, columns =
     rows,
   })}`;
 
-/** A row at a time. A longer walk cannot be told where to end, and would read on past `until` at every endpoint. */
-const stepping = (nextAfter: (id: string) => string): string => `(
-  WITH RECURSIVE step AS (
-    (${nextAfter('part.after')}) UNION ALL SELECT later.* FROM step, LATERAL (${nextAfter('step.id')}) later WHERE step.id < $before::uuid
-  ) SELECT id, 1024 * (1 + attempt_count) FROM step WHERE id < $before::uuid LIMIT $window::int
-)`;
+/** A few rows at a time. One long walk cannot be told where to end, and would read on past `until` at every endpoint. */
+function stepping(rowsAfter: (id: string) => string): string {
+  const step = (id: string): string =>
+    `SELECT *, row_number() OVER (ORDER BY id) = ${STEP_ROWS} AS goes_on FROM (${rowsAfter(id)}) few`;
+  return `(
+    WITH RECURSIVE seen AS (
+      ${step('part.after')} UNION ALL
+      SELECT later.* FROM seen, LATERAL (${step('seen.id')}) later WHERE seen.goes_on AND seen.id < $before::uuid
+    ) SELECT id, 1024 * (1 + attempt_count) FROM seen WHERE id < $before::uuid LIMIT $window::int
+  )`;
+}
 
 // One statement reads both tables, so a delivery that ends meanwhile is seen exactly once.
 const listDeliveries = pagedList<DeliveryWalk>(
@@ -169,8 +176,8 @@ const listDeliveries = pagedList<DeliveryWalk>(
      FROM endpoints WHERE (workspace_key, id) >= ($key::int, $endpointId::text) AND workspace_key BETWEEN $key AND $lastKey
        AND (SELECT ${WORKSPACE_IS_LIVE} FROM workspaces w WHERE w.key = workspace_key) ORDER BY workspace_key, id`,
     `SELECT '${NO_DELIVERY}'::uuid AS id, 0 AS bytes UNION ALL ${stepping(pendingAfter)}
-     UNION ALL ${stepping((id) => endedAfter(id, 'delivered', 1))}
-     UNION ALL ${stepping((id) => endedAfter(id, 'failed', 1))}
+     UNION ALL ${stepping((id) => endedAfter(id, 'delivered', STEP_ROWS))}
+     UNION ALL ${stepping((id) => endedAfter(id, 'failed', STEP_ROWS))}
      ORDER BY id LIMIT $window::int`,
     `id, concat_ws(' ', lpad(workspace_key::text, 10, '0'), endpoint_id, id) COLLATE "C" AS position, bytes, bytes > 0 AS matches`,
   ),
