@@ -14,10 +14,13 @@ interface PostgresType {
   isEnum: boolean;
 }
 
-const VALUES: Record<string, string> = {
-  ...{ text: 'string', varchar: 'string', name: 'string', uuid: 'string', bool: 'boolean', bytea: 'Uint8Array' },
-  ...{ int2: 'number', int4: 'number', int8: 'number', float8: 'number', timestamptz: 'Date', date: 'Date' },
-  ...{ json: 'unknown', jsonb: 'unknown' },
+const POSTGRES_TYPES = {
+  string: ['text', 'varchar', 'name', 'uuid'],
+  number: ['int2', 'int4', 'int8', 'float8'],
+  boolean: ['bool'],
+  Uint8Array: ['bytea'],
+  Date: ['timestamptz', 'date'],
+  unknown: ['json', 'jsonb'],
 };
 
 /** It runs nothing. */
@@ -50,7 +53,8 @@ async function readTypes(client: pg.Client, oids: number[]): Promise<PostgresTyp
 }
 
 const nameOf = ({ name, isArray }: PostgresType): string => `'${name}${isArray ? '[]' : ''}'`;
-const valueOf = ({ name, isEnum }: PostgresType): string => (isEnum ? 'string' : (VALUES[name] ?? 'never'));
+const valueOf = ({ name, isEnum }: PostgresType): string =>
+  isEnum ? 'string' : (Object.entries(POSTGRES_TYPES).find(([, names]) => names.includes(name))?.[0] ?? 'never');
 
 function parameterOf({ name, field, cast }: Placeholder, type: PostgresType): string {
   if (type.name === 'uuid' && !cast) throw new Error(`$${name} is a uuid, and is packed only if it is cast to that`);

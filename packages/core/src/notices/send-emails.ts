@@ -58,7 +58,8 @@ async function recordFailure(context: Context, email: Email, error: unknown): Pr
   if (isMailboxRefusal(error)) {
     logger.error(facts, "the mail server refused an email's recipient; it will not be tried again");
     countEmail(context, 'refused');
-    return void (await end(db, { id: email.id, now }));
+    await end(db, { id: email.id, now });
+    return;
   }
   const message = 'an email was not sent; it will be tried again';
   if (settings.SMTP_URL) logger.warn(facts, message);
