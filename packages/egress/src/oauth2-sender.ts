@@ -1,7 +1,7 @@
 import { maskEchoes, tracesOf, within, type Clock } from '@hookline/runtime';
 import { LRUCache } from 'lru-cache';
 import type { Post, Sender, SendResult } from './sender.ts';
-import { requestToken, type OAuth2Client, type TokenAnswer } from './token-request.ts';
+import { requestToken, type OAuth2Client, type Route, type TokenAnswer } from './token-request.ts';
 
 export interface Grant {
   endpointId: string;
@@ -39,14 +39,14 @@ export class OAuth2Sender {
   async send(post: Post, grant: Grant): Promise<SendResult> {
     const deadline = performance.now() + post.timeoutMs;
     // This request ends with the post's timeout by itself, and only it can tell whether our own proxy was at fault.
-    const first = await this.#sendWith(await this.#tokenFor(post, grant), post, grant, deadline);
+    const first = await this.#sendWith(await this.tokenFor(post, grant), post, grant, deadline);
     if (first.status !== 401 || performance.now() >= deadline) return first;
-    const renewed = await within(deadline - performance.now(), this.#tokenFor(post, grant));
+    const renewed = await within(deadline - performance.now(), this.tokenFor(post, grant));
     const late = { failure: `No answer came within ${post.timeoutMs / 1000} s.` };
     return this.#sendWith(renewed ?? late, post, grant, deadline);
   }
 
-  async #tokenFor(post: Post, grant: Grant): Promise<KeptToken | TokenAnswer> {
+  async tokenFor(post: Route, grant: Grant): Promise<KeptToken | TokenAnswer> {
     return this.#keptFor(grant) ?? this.#ask(post, grant);
   }
 
@@ -71,14 +71,14 @@ export class OAuth2Sender {
   }
 
   /** The request has a whole timeout of its own, since those who join it may have more time left than its starter. */
-  #ask(post: Post, grant: Grant): Promise<TokenAnswer> {
+  #ask(post: Route, grant: Grant): Promise<TokenAnswer> {
     const asking =
       this.#asking.get(grant.name) ?? this.#renew(post, grant).finally(() => this.#asking.delete(grant.name));
     this.#asking.set(grant.name, asking);
     return asking;
   }
 
-  async #renew(post: Post, { endpointId, name, client }: Grant): Promise<TokenAnswer> {
+  async #renew(post: Route, { endpointId, name, client }: Grant): Promise<TokenAnswer> {
     const askedAt = this.clock.now().getTime();
     const answer = await requestToken(this.sender, client, post);
     if ('token' in answer) {

@@ -22,6 +22,9 @@ const ADVICE = new Map<unknown, string>([
   ['unsupported_grant_type', ' Turn on the client-credentials grant there.'],
 ]);
 
+/** What a token's request takes from the delivery's. */
+export type Route = Pick<Post, 'workspaceKey' | 'identity' | 'headers' | 'timeoutMs'>;
+
 function writeRequest(client: OAuth2Client): Pick<Post, 'url' | 'headers' | 'body'> {
   const { client_id, client_secret, scope, audience, resource } = client;
   const inBody = client.client_auth === 'body';
@@ -77,7 +80,7 @@ function explain(status: number, errorCode: unknown, { body, error, exchange }: 
 }
 
 /** The client-credentials grant. It goes the way that `delivery` goes: same guard, proxy and TLS identity. */
-export async function requestToken(sender: Sender, client: OAuth2Client, delivery: Post): Promise<TokenAnswer> {
+export async function requestToken(sender: Sender, client: OAuth2Client, delivery: Route): Promise<TokenAnswer> {
   const { workspaceKey, identity, timeoutMs } = delivery;
   const { url, headers, body } = writeRequest(client);
   const userAgent = Object.entries(delivery.headers).filter(([name]) => name.toLowerCase() === 'user-agent');

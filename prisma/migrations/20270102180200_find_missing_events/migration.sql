@@ -15,11 +15,19 @@ WITH stretches AS (
   SELECT event.id, e.id, e.workspace_key, event.sequence, event.type, event.data_bytes, 'missing', 'owed',
          CASE WHEN was_disabled OR event.delivery_count = 0 THEN 'disabled' ELSE 'failed' END
   FROM stretches s JOIN endpoints e ON e.id = s.endpoint_id, LATERAL (
+    -- The workspace's types, with one probe for each. So only events of the endpoint's own types are read.
+    WITH RECURSIVE types(name) AS (
+      SELECT '' COLLATE "C"
+      UNION ALL
+      SELECT (SELECT type FROM events WHERE workspace_key = e.workspace_key AND type > name ORDER BY type LIMIT 1)
+      FROM types WHERE name IS NOT NULL
+    ) SELECT name FROM types WHERE name <> '' AND (name = ANY(e.events) OR EXISTS (
+      SELECT FROM unnest(e.events) pattern WHERE right(pattern, 1) = '*' AND starts_with(name, left(pattern, -1))
+    )) OFFSET 0
+  ) subscribed, LATERAL (
     SELECT id, sequence, type, octet_length(data) AS data_bytes, delivery_count FROM events event
-    WHERE workspace_key = e.workspace_key AND sequence > s.after_sequence AND sequence <= s.last_sequence AND data IS NOT NULL
-      AND CASE WHEN type = ANY(e.events) OR '*' = ANY(e.events) OR EXISTS (
-        SELECT FROM unnest(e.events) pattern WHERE right(pattern, 1) = '*' AND starts_with(type, left(pattern, -1))
-      ) THEN NOT EXISTS (SELECT FROM old_deliveries WHERE event_id = event.id AND endpoint_id = e.id OFFSET 0) END
+    WHERE workspace_key = e.workspace_key AND type = subscribed.name AND sequence > s.after_sequence AND sequence <= s.last_sequence
+      AND data IS NOT NULL AND NOT EXISTS (SELECT FROM old_deliveries WHERE event_id = event.id AND endpoint_id = e.id OFFSET 0)
     OFFSET 0
   ) event, LATERAL (
     SELECT EXISTS (

@@ -40,8 +40,16 @@ export const AWAITS_WITHDRAWAL = `(${ANY_RUNS} AND EXISTS (
   ) OFFSET 0
 ))`;
 
-/** An array of the ids of the running cancellations over the row `o`. */
-export const RUNNING_CANCELLATIONS = `ARRAY(SELECT a_withdrawal.id ${OVER_ROW} AND a_range.stage = 'cancelling')`;
+/**
+ * Of the row `o`: it was made while a cancellation of its event was being stored, which found nothing owed and so has no
+ * batch that would come to it.
+ */
+export const SLIPPED_PAST_CANCELLATION = `(o.origin <> 'publish' AND EXISTS (
+  SELECT ${OVER_ROW} AND a_withdrawal.since IS NOT NULL AND a_withdrawal.id <> ALL(coalesce(o.overrides, '{}')) OFFSET 0
+))`;
+
+/** An array of the ids of the cancellations over the row `o`. */
+export const CANCELLATIONS_OVER_ROW = `ARRAY(SELECT a_withdrawal.id ${OVER_ROW} AND a_withdrawal.kind = 'cancellation')`;
 
 /** A write that must come before the given rows of `owed` go, or a running cancellation would lose sight of their events. */
 export function rememberCancelled(rows: string): string {

@@ -57,7 +57,7 @@ export async function endStopped(
   tx: Transaction,
   ids: string[],
 ): Promise<Required<Omit<Batch, 'isLast'>> & { ended: string[] }> {
-  const locked = ids.length > 0 ? await lockDeliveries(tx, ids, context.clock.now()) : [];
+  const locked = ids.length > 0 ? await lockDeliveries(tx, ids, context.clock.now(), 'all') : [];
   const stopped = locked.filter(({ hold, inFlight }) => isStop(hold) && !inFlight);
   const goesOn = ({ hold, hasOwnTime }: LockedDelivery): boolean => hold === 'recovery_stopped' && hasOwnTime;
   const [retries, ended] = [stopped.filter(goesOn), stopped.filter((each) => !goesOn(each))];

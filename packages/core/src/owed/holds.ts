@@ -1,6 +1,6 @@
 // Why a pending delivery may not go. The worker, the refill, the log, the overview and every batch that ends deliveries
 // ask this one expression. Each rule in it is written in the file of its subject.
-import { AWAITS_WITHDRAWAL } from '../incidents/coverage.ts';
+import { AWAITS_WITHDRAWAL, SLIPPED_PAST_CANCELLATION } from '../incidents/coverage.ts';
 import { IS_FROZEN } from '../incidents/freezes.ts';
 import { AWAITS_RECOVERY, RECOVERY_IS_STOPPED } from '../recovery/pace.ts';
 import { WAITS_FOR_ORDER } from '../sending/ordering.ts';
@@ -21,6 +21,7 @@ export const HOLD = `(SELECT CASE
     WHEN e.disabled_reason <> 'manual' THEN 'disabled'
     WHEN ${RECOVERY_IS_STOPPED} THEN 'recovery_stopped'
     WHEN ${AWAITS_WITHDRAWAL} THEN 'withdrawal'
+    WHEN ${SLIPPED_PAST_CANCELLATION} THEN 'cancelled'
     WHEN e.disabled_reason = 'manual' THEN 'pause'
     WHEN ${IS_FROZEN} THEN 'freeze'
     WHEN ${WAITS_FOR_ORDER} THEN 'order'

@@ -75,7 +75,7 @@ const save = statement<{ outcomes: Partial<AttemptOutcome>[]; health: HealthChan
      SELECT outcomes.*, o.* FROM ${OUTCOMES}, LATERAL (
        SELECT workspace_key, endpoint_id, event_id AS printed_event_id, event_type, event_sequence, origin, standing,
               attempt_count, ordering_key, recovery_id, claimed_by, withdrawn IS NOT DISTINCT FROM 'erased' AS erased
-       FROM owed WHERE id = outcomes.id FOR UPDATE
+       FROM owed WHERE id = outcomes.id FOR UPDATE SKIP LOCKED
      ) o
      WHERE status = 'delivered' OR number IS NULL OR (number = attempt_count + 1 AND coalesce(claimed_by = $worker, true))
    ), logged AS (
@@ -114,16 +114,13 @@ const save = statement<{ outcomes: Partial<AttemptOutcome>[]; health: HealthChan
   'prepared',
 );
 
-/** Rows are locked in the order of their ids, by all who wait for several. */
-export const byId = (a: { id: string }, b: { id: string }): number => (a.id < b.id ? -1 : 1);
-
-/** Gives the deliveries that it changed. */
+/** Gives the deliveries that it changed. It leaves out those that another transaction has locked. */
 export function saveOutcomes(
   sql: Sql,
   outcomes: Outcome[],
   { health = [], worker = null }: { health?: HealthChange[]; worker?: string | null } = {},
 ): Promise<Moved[]> {
-  return save(sql, { outcomes: outcomes.toSorted(byId), health, worker });
+  return save(sql, { outcomes, health, worker });
 }
 
 export interface LockedDelivery extends PendingState, Moved {
@@ -139,7 +136,12 @@ export interface LockedDelivery extends PendingState, Moved {
   url: string;
 }
 
-const lock = statement<{ ids: string[] }>('SELECT FROM owed WHERE id = ANY($ids::uuid[]) ORDER BY id FOR UPDATE');
+const lockAll = statement<{ ids: string[] }, { id: string }>(
+  'SELECT id FROM owed WHERE id = ANY($ids::uuid[]) ORDER BY id FOR UPDATE',
+);
+const lockFree = statement<{ ids: string[] }, { id: string }>(
+  'SELECT id FROM owed WHERE id = ANY($ids::uuid[]) FOR UPDATE SKIP LOCKED',
+);
 
 const read = statement<{ ids: string[]; now: Date }, LockedDelivery>(
   `SELECT id, workspace_key, endpoint_id, event_id, event_type, event_sequence, origin, standing, attempt_count,
@@ -150,7 +152,12 @@ const read = statement<{ ids: string[]; now: Date }, LockedDelivery>(
 );
 
 /** It takes two statements, because one that has waited for a lock still sees the other tables as they were before. */
-export async function lockDeliveries(tx: Transaction, ids: string[], now: Date): Promise<LockedDelivery[]> {
-  await lock(tx, { ids });
-  return read(tx, { ids, now });
+export async function lockDeliveries(
+  tx: Transaction,
+  ids: string[],
+  now: Date,
+  which: 'all' | 'free',
+): Promise<LockedDelivery[]> {
+  const locked = await (which === 'all' ? lockAll : lockFree)(tx, { ids });
+  return read(tx, { ids: locked.map(({ id }) => id), now });
 }

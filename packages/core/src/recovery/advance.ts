@@ -11,7 +11,8 @@ import { IN_FLIGHT, JOB_COLUMNS } from '../owed/states.ts';
 import { readSubscriber } from '../owed/subscriptions.ts';
 import { recordWakes } from '../owed/wakes.ts';
 import { firstInLine } from '../sending/ordering.ts';
-import { endOf, pick, type Cursor, type Picked, type RunningRecovery } from './cursor.ts';
+import { afterFreezes, endOf, pick, type Cursor, type Picked, type RunningRecovery } from './cursor.ts';
+import { findOverdue, hasOldRetry } from './overdue-retries.ts';
 import { HOLDS_RETRIES } from './pace.ts';
 
 interface Recovery extends RunningRecovery {
@@ -31,12 +32,13 @@ const findRunning = statement<{ id: string }, Recovery>(
 
 interface UnderWay {
   eventId: string;
+  attemptCount: number | null;
   inFlight: boolean;
 }
 
 // The deliveries of a line go one at a time, so whichever is first now takes the room of the one that was let go.
 const keepUnderWay = statement<Recovery & { ordered: boolean; now: Date }, UnderWay>(
-  `SELECT DISTINCT o.event_id, ${IN_FLIGHT} AS in_flight FROM unnest($underWay::text[]) AS sent(event_id), LATERAL (
+  `SELECT DISTINCT o.event_id, o.attempt_count, ${IN_FLIGHT} AS in_flight FROM unnest($underWay::text[]) AS sent(event_id), LATERAL (
      (SELECT * FROM owed WHERE event_id = sent.event_id AND endpoint_id = $endpointId)
      UNION ALL
      SELECT first.* FROM events event, unnest('{publish,recover}'::delivery_origin[]) AS line(origin),
@@ -53,17 +55,6 @@ function roomBeside(underWay: UnderWay[], { maxConcurrency, rateLimitPerSecond, 
   const byLimits = Math.min(maxConcurrency, Math.ceil((rateLimitPerSecond ?? Infinity) / 2)) - underWay.length;
   return Math.min(byLimits, Math.ceil((ratePerSecond ?? Infinity) / 4) - unstarted);
 }
-
-const overdueRetries = (until: string): string => `
-  SELECT event_id FROM owed o WHERE endpoint_id = $endpointId AND attempt_count > 0 AND released_by IS NULL
-    AND due_at <= ${until} AND NOT ${IN_FLIGHT}`;
-
-const listHeldRetries = statement<{ endpointId: string; now: Date; limit: number }, { eventId: string }>(
-  `${overdueRetries('$now')} AND ${HOLD} = 'recovery' ORDER BY due_at LIMIT $limit`,
-);
-
-/** A retry that was overdue when the recovery began, and that it has not let go. It may be frozen. */
-const findOldRetry = statement<Recovery>(`${overdueRetries('$createdAt')} ORDER BY due_at LIMIT 1`);
 
 // A row that a recovery has made has no time of its own to go back to.
 const release = statement<{ id: string; ids: string[]; now: Date }, Scheduled & { made: boolean }>(
@@ -115,7 +106,8 @@ const saveStep = statement<
   Cursor & Pick<Recovery, 'id' | 'underWay' | 'queued' | 'retried' | 'skipped' | 'completedAt'>
 >(
   `UPDATE recoveries SET cursor_sequence = $cursorSequence, furthest_sequence = $furthestSequence, frozen_after = $frozenAfter,
-                         freeze_ids = $freezeIds, under_way = $underWay, queued = queued + $queued, retried = retried + $retried,
+                         freeze_ids = $freezeIds, retries_from_at = $retriesFromAt, retries_from_id = $retriesFromId::uuid,
+                         under_way = $underWay, queued = queued + $queued, retried = retried + $retried,
                          skipped = skipped + $skipped, completed_at = $completedAt
    WHERE id = $id`,
   'prepared',
@@ -124,30 +116,37 @@ const saveStep = statement<
 /** It runs under the history lock. Gives nothing if the recovery cannot move now. */
 export async function advance({ clock }: Context, tx: Transaction, id: string): Promise<Batch | undefined> {
   const now = clock.now();
-  const [recovery] = await findRunning(tx, { id });
-  if (!recovery) return undefined;
-  const { endpointId, workspaceKey, holdsRetries } = recovery;
-  const freezes = await listFreezesOf(tx, recovery);
+  const [found] = await findRunning(tx, { id });
+  if (!found) return undefined;
+  const { endpointId, workspaceKey, holdsRetries } = found;
+  const freezes = await listFreezesOf(tx, found);
   if (freezes.some(({ events }) => events.includes('*'))) return undefined;
+  const freezeIds = freezes.map((freeze) => freeze.id);
+  const recovery = afterFreezes(found, freezeIds);
   const endpoint = await readSubscriber(tx, endpointId);
   const before = await keepUnderWay(tx, { ...recovery, ordered: endpoint.ordered, now });
   const room = roomBeside(before, recovery);
   if (room <= 0) return undefined;
 
   // Overdue retries and the cursor share the room. Where it is odd, they get the larger part in turn.
-  const overdue = holdsRetries ? idsOf(await listHeldRetries(tx, { endpointId, now, limit: room })) : [];
+  const { overdue, passed, seesAll } = await findOverdue(tx, recovery, {
+    freezeIds,
+    now,
+    limit: holdsRetries ? room : 0,
+  });
   const forRetries = Math.min(overdue.length, Math.floor((room + ((recovery.queued + recovery.retried + 1) % 2)) / 2));
-  const picked = await pick(tx, recovery, { endpoint, freezes, now }, room - forRetries);
+  const picked = await pick(tx, { ...recovery, ...passed }, { endpoint, freezes, now }, room - forRetries);
   const retries = overdue.slice(0, room - picked.ready.length);
   const { jobs, queued, retried } = await letGo(tx, recovery, picked, retries, now);
 
   const underWay = [...idsOf(before), ...idsOf(picked.ready), ...retries];
   const isAtEnd = picked.cursorSequence >= endOf(recovery);
+  // New retries may fall due for ever, so it waits only for its first attempts, and for the retries from before it.
   const isDone =
     isAtEnd &&
     picked.frozenAfter === null &&
-    (recovery.ratePerSecond === null || underWay.length === 0) &&
-    (!holdsRetries || (await findOldRetry(tx, recovery)).length === 0);
+    (recovery.ratePerSecond === null || [...before, ...picked.ready].every(({ attemptCount }) => attemptCount)) &&
+    (!holdsRetries || !(await hasOldRetry(tx, recovery)));
   await saveStep(tx, { ...picked, id, underWay, queued, retried, completedAt: isDone ? now : null });
   // The retries that it has held, and not let go, have no jobs.
   const tellOfWake = await recordWakes(tx, isDone && holdsRetries ? [{ workspaceKey, endpointId }] : []);
@@ -159,7 +158,7 @@ export async function advance({ clock }: Context, tx: Transaction, id: string): 
   const ready = jobs.filter(({ eventId }) => offered.has(eventId));
   return {
     count: queued + retried,
-    isLast: isAtEnd || picked.ready.length + retries.length === room,
+    isLast: (isAtEnd && seesAll) || picked.ready.length + retries.length === room,
     async tellQueue(committed): Promise<void> {
       await committed.queue.offer(ready, now);
       await tellOfWake(committed);

@@ -12,7 +12,10 @@ import { BATCH, isAsked, isWaitingRetry, select, walkCandidates, type Candidate 
 
 export type RunningRecovery = RowOf<Recovery>;
 
-export type Cursor = Pick<RunningRecovery, 'cursorSequence' | 'furthestSequence' | 'frozenAfter' | 'freezeIds'>;
+export type Cursor = Pick<
+  RunningRecovery,
+  'cursorSequence' | 'furthestSequence' | 'frozenAfter' | 'retriesFromAt' | 'retriesFromId' | 'freezeIds'
+>;
 
 export interface Picked extends Cursor {
   /** To be made pending, or let go. */
@@ -44,11 +47,11 @@ function covers({ id, afterSequence, lastSequence, events }: RunningRecovery, ev
   );
 }
 
-function afterFreezes(cursor: Cursor, freezeIds: string[]): Cursor {
-  const { cursorSequence, furthestSequence, frozenAfter } = cursor;
-  return cursor.freezeIds.every((id) => freezeIds.includes(id))
-    ? { cursorSequence, furthestSequence, frozenAfter, freezeIds: cursor.freezeIds }
-    : { cursorSequence: frozenAfter ?? cursorSequence, furthestSequence, frozenAfter: null, freezeIds: [] };
+/** Goes back if a freeze that it has passed is not among `freezeIds` any more. */
+export function afterFreezes<Recovery extends Cursor>(recovery: Recovery, freezeIds: string[]): Recovery {
+  if (recovery.freezeIds.every((id) => freezeIds.includes(id))) return recovery;
+  const cursorSequence = recovery.frozenAfter ?? recovery.cursorSequence;
+  return { ...recovery, cursorSequence, frozenAfter: null, retriesFromAt: null, retriesFromId: null, freezeIds: [] };
 }
 
 export interface Surroundings {
@@ -61,8 +64,7 @@ export interface Surroundings {
 export async function pick(sql: Sql, recovery: RunningRecovery, around: Surroundings, room: number): Promise<Picked> {
   const { endpoint, freezes, now } = around;
   const { afterSequence, lastSequence: last } = recovery;
-  const freezeIds = freezes.map(({ id }) => id);
-  const picked: Picked = { ...afterFreezes(recovery, freezeIds), taken: [], ready: [], spared: [], skipped: 0 };
+  const picked: Picked = { ...recovery, taken: [], ready: [], spared: [], skipped: 0 };
   const lines = new Set<string | null>();
 
   function moveTo(sequence: number): void {

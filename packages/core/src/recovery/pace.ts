@@ -23,7 +23,7 @@ export const AWAITS_RECOVERY = `(EXISTS (SELECT FROM recoveries WHERE completed_
 ))`;
 
 /** How long before its start an attempt can get its time. It holds its slot meanwhile. */
-export const PACE_LEAD_MS = 100;
+const PACE_LEAD_MS = 100;
 /** A little over a second, as a request reaches its receiver a moment after it starts. */
 const SECOND_MS = 1050;
 /** Within this, a delivery that was turned away asks again. */

@@ -12,7 +12,7 @@ import type { Scheduled } from '@hookline/queue';
 import { newId } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { requireEnabledEndpoint } from '../endpoints/find-endpoint.ts';
-import { RUNNING_CANCELLATIONS } from '../incidents/coverage.ts';
+import { CANCELLATIONS_OVER_ROW } from '../incidents/coverage.ts';
 import { keepLoggedAsArrived } from '../log/arrivals.ts';
 import { findDelivery, type DeliveryRow } from '../log/deliveries.ts';
 import { lockRows, makeDeliveries } from '../owed/new-deliveries.ts';
@@ -39,7 +39,7 @@ async function sendNow(
 // It overrides what has been cancelled so far, and no recovery's pace or stop applies to it. If it is due, it keeps its place.
 const tryNow = statement<{ endpointId: string; eventId: string; standing: Standing; now: Date }, Scheduled>(
   `UPDATE owed o SET due_at = least(due_at, $now), own_due_at = NULL, released_by = 'redelivery', standing = $standing,
-                     withdrawn = NULL, overrides = ${RUNNING_CANCELLATIONS}
+                     withdrawn = NULL, overrides = ${CANCELLATIONS_OVER_ROW}
    WHERE event_id = $eventId AND endpoint_id = $endpointId RETURNING ${JOB_COLUMNS}, false AS held`,
 );
 

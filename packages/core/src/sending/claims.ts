@@ -94,10 +94,11 @@ const renew = statement<{ ids: string[]; worker: string }>(
      AND id = ANY(ARRAY(SELECT id FROM owed WHERE id = ANY($ids::uuid[]) FOR NO KEY UPDATE SKIP LOCKED))`,
 );
 
+// A claim on a row that is locked is left to lapse, or to be taken again by the same worker.
 const giveUpClaims = statement<{ ids: string[]; worker: string }, Moved>(
   `UPDATE owed SET claimed_by = NULL, claimed_until = NULL, place = event_sequence
    WHERE claimed_by = $worker AND ${WITHOUT_WAITING_FOR_DISK}
-     AND id = ANY(ARRAY(SELECT id FROM owed WHERE id = ANY($ids::uuid[]) ORDER BY id FOR NO KEY UPDATE))
+     AND id = ANY(ARRAY(SELECT id FROM owed WHERE id = ANY($ids::uuid[]) FOR NO KEY UPDATE SKIP LOCKED))
    RETURNING id, ordering_key`,
   'prepared',
 );

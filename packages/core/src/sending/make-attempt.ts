@@ -116,6 +116,14 @@ export class AttemptMaker {
     };
   }
 
+  /** Gets the endpoint's OAuth2 token ahead of an attempt, if it needs one. The attempt reports a failure. */
+  async fetchToken(sendable: Sendable): Promise<void> {
+    const { grant, identity, fixedHeaders: headers } = this.#writerOf(sendable);
+    const { key: workspaceKey, policy } = sendable.workspace;
+    if (grant)
+      await this.#oauth2.tokenFor({ workspaceKey, identity, headers, timeoutMs: policy.timeout_seconds * 1000 }, grant);
+  }
+
   close(): void {
     this.#stalls.close();
   }

@@ -4,7 +4,7 @@
 // A row's `place` in its line is its event's sequence. A recovery can put an older event into a line whose first is in
 // flight, so the claim on a recovered delivery moves it to place 0 until its attempt ends. Places are unique, so two
 // workers cannot both do that.
-import { DEFAULT_ORDERING_KEY, rowsOf, statement, type Transaction } from '@hookline/db';
+import { DEFAULT_ORDERING_KEY, rowsOf, statement, walkIndex, type Transaction } from '@hookline/db';
 import type { Scheduled } from '@hookline/queue';
 import { Batcher } from '@hookline/runtime';
 import type { Batch } from '../batches.ts';
@@ -74,8 +74,9 @@ const lockProgress = statement<{ endpointId: string }, { after: string }>(
 // Several of one key may be in flight already. They all get places ahead of those that wait.
 const givePlaces = statement<{ endpointId: string; after: string }, { id: string }>(
   `WITH batch AS MATERIALIZED (
-     SELECT id FROM owed WHERE endpoint_id = $endpointId AND origin IS NOT NULL AND id > $after::uuid
-     ORDER BY id LIMIT ${BATCH} FOR NO KEY UPDATE
+     SELECT id FROM owed WHERE origin IS NOT NULL
+       AND ${walkIndex({ from: { endpoint_id: '$endpointId::text', id: '$after::uuid' }, direction: 'ASC', rows: BATCH })}
+     FOR NO KEY UPDATE
    ), placed AS (
      UPDATE owed o SET place = CASE WHEN ${IN_FLIGHT} THEN -event_sequence ELSE event_sequence END,
        ordering_key = coalesce((SELECT ordering_key FROM events WHERE id = o.event_id), '${DEFAULT_ORDERING_KEY}')

@@ -25,10 +25,12 @@ interface Planned {
   outcome: AttemptOutcome;
 }
 
+type Recorded = Transition & Moved;
+
 interface Written {
-  outcome: AttemptOutcome;
-  /** Missing if the row had moved on. */
-  state: (Transition & Moved) | undefined;
+  attempt: FinishedAttempt;
+  /** Missing if the row was locked, or had moved on. */
+  state: Recorded | undefined;
 }
 
 const REFUSED_WAIT_MS = 2000;
@@ -102,12 +104,20 @@ export class Recorder {
   }
 
   /** Gives the delivery's new state; or nothing if the row had moved on, and must be read again. */
-  async record(attempt: FinishedAttempt): Promise<Written['state']> {
-    const { outcome, state } = await this.#batcher.add(attempt).catch(() => this.#recordWithoutText(attempt));
-    if (!state && !attempt.error)
-      await this.#persist(() => recordLateArrival(this.#shareOf(attempt), attempt.delivery, outcome));
+  async record(given: FinishedAttempt): Promise<Recorded | undefined> {
+    const { attempt, state: inGroup } = await this.#batcher.add(given).catch(() => this.#recordWithoutText(given));
+    // A group waits for no lock, since it serves all workspaces.
+    const state = inGroup ?? (await this.#persist(() => this.#recordAlone(attempt)));
     if (state?.gone) await this.#persist(() => this.#disable(attempt));
     return state;
+  }
+
+  async #recordAlone(attempt: FinishedAttempt): Promise<Recorded | undefined> {
+    const own = this.#shareOf(attempt);
+    const [written] = await own.db.transaction((tx) => this.#lockAndSave(tx, [attempt], 'all'));
+    if (!written?.state && !attempt.error)
+      await recordLateArrival(own, attempt.delivery, plan(attempt, undefined).outcome);
+    return written?.state;
   }
 
   /** If Postgres refuses a record, the receiver's text is the likely cause, and the outcome matters more. */
@@ -141,13 +151,13 @@ export class Recorder {
   /** Successes alone take one statement. */
   #write(attempts: FinishedAttempt[]): Promise<Written[]> {
     const { db } = this.context;
-    if (attempts.every(({ error }) => error === null)) return this.#save(db, attempts, []);
-    return db.transaction((tx) => this.#writeWithFailures(tx, attempts));
+    if (attempts.every(({ error }) => error === null)) return this.#save(db, attempts, undefined);
+    return db.transaction((tx) => this.#lockAndSave(tx, attempts, 'free'));
   }
 
-  async #writeWithFailures(tx: Transaction, attempts: FinishedAttempt[]): Promise<Written[]> {
+  async #lockAndSave(tx: Transaction, attempts: FinishedAttempt[], which: 'all' | 'free'): Promise<Written[]> {
     const ids = attempts.map(({ delivery }) => delivery.id);
-    const rows = await lockDeliveries(tx, ids, this.context.clock.now());
+    const rows = await lockDeliveries(tx, ids, this.context.clock.now(), which);
     const written = await this.#save(tx, attempts, rows);
     // What was stopped in flight ends now. Its wake tells the queue.
     const stopped = rows.filter(({ hold }) => isStop(hold)).map(({ id }) => id);
@@ -157,21 +167,19 @@ export class Recorder {
     return written;
   }
 
-  async #save(sql: Sql, attempts: FinishedAttempt[], rows: LockedDelivery[]): Promise<Written[]> {
-    const rowOf = new Map(rows.map((row) => [row.id, row]));
-    const planned = attempts.map((attempt) => plan(attempt, rowOf.get(attempt.delivery.id)));
+  /** With `rows`, only the attempts of those are saved. */
+  async #save(sql: Sql, attempts: FinishedAttempt[], rows: LockedDelivery[] | undefined): Promise<Written[]> {
+    const rowOf = new Map(rows?.map((row) => [row.id, row]));
+    const saved = rows ? attempts.filter(({ delivery }) => rowOf.has(delivery.id)) : attempts;
+    const plans = new Map(saved.map((attempt) => [attempt.delivery.id, plan(attempt, rowOf.get(attempt.delivery.id))]));
     const health = healthChanges(
-      attempts
+      saved
         .filter(({ delivery }) => !isTest(delivery))
         .map(({ delivery, url, endedAt, error }) => ({ endpointId: delivery.endpointId, url, endedAt, error })),
     );
-    const outcomes = planned.map(({ outcome }) => outcome);
-    const moved = new Map(
-      (await saveOutcomes(sql, outcomes, { health, worker: this.worker })).map((row) => [row.id, row]),
-    );
-    return planned.map(({ next, outcome }) => {
-      const row = moved.get(outcome.id);
-      return { outcome, state: row && Object.assign(row, next) };
-    });
+    const outcomes = Array.from(plans.values(), ({ outcome }) => outcome);
+    const moved = await saveOutcomes(sql, outcomes, { health, worker: this.worker });
+    const states = new Map(moved.map((row) => [row.id, Object.assign(row, plans.get(row.id)?.next)]));
+    return attempts.map((attempt) => ({ attempt, state: states.get(attempt.delivery.id) }));
   }
 }

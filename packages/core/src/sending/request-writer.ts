@@ -32,7 +32,7 @@ export class RequestWriter {
   readonly keepsCase: boolean;
   /** What would give away the endpoint's secrets, its own headers or its URL's query, in an answer that repeats them. */
   readonly traces: string[];
-  readonly #fixedHeaders: Record<string, string>;
+  readonly fixedHeaders: Record<string, string>;
   readonly #signers: Signer[];
   #template: Template | undefined;
 
@@ -63,7 +63,7 @@ export class RequestWriter {
     this.isCheap = endpoint.template === null && endpoint.publicKey === null && BUILT_IN_FORMATS.has(endpoint.format);
     this.keepsCase = !BUILT_IN_FORMATS.has(endpoint.format);
     this.traces = tracesOf(...secrets, ...secretsOfRequest(this.url.href, privateValues));
-    this.#fixedHeaders = Object.fromEntries(
+    this.fixedHeaders = Object.fromEntries(
       Object.entries(headers).filter(([name]) => !ofFormat.has(name.toLowerCase())),
     );
     this.#signers = secrets.map((secret) => signerOf(format, secret));
@@ -78,7 +78,7 @@ export class RequestWriter {
     const facts = { deliveryId, number, startedAt, endpointId: endpoint.id, brand: endpoint.brand, url: this.url.href };
     const signers = this.#overlapsAt(startedAt) ? this.#signers : this.#signers.slice(0, 1);
     const { headers, signatures } = signAttempt(format, { event, attempt: facts, body }, signers);
-    return { body, headers: Object.assign(headers, this.#fixedHeaders), signatures };
+    return { body, headers: Object.assign(headers, this.fixedHeaders), signatures };
   }
 
   #overlapsAt(time: Date): boolean {

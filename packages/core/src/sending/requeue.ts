@@ -26,7 +26,7 @@ type Position = Pick<Scheduled, 'nextAttemptAt' | 'id'>;
 
 const listDue = statement<Position & { until: Date; now: Date }, Scheduled>(
   `SELECT ${JOB_COLUMNS}, ${IS_HELD} AS held FROM owed o
-   WHERE (due_at, id) > ($nextAttemptAt, $id::uuid) AND due_at <= $until ORDER BY due_at, id LIMIT ${BATCH}`,
+   WHERE reason IS NULL AND (due_at, id) > ($nextAttemptAt, $id::uuid) AND due_at <= $until ORDER BY due_at, id LIMIT ${BATCH}`,
 );
 
 function offerSome({ queue, clock }: Context, pending: Scheduled[], wanted: EndpointTest): Promise<number> {

@@ -6,7 +6,7 @@ import type { Context } from '../context.ts';
 import { endStopped } from '../owed/end-stopped.ts';
 import { isStop } from '../owed/holds.ts';
 import type { Moved } from '../owed/outcomes.ts';
-import { PACE_LEAD_MS, Paces } from '../recovery/pace.ts';
+import { Paces } from '../recovery/pace.ts';
 import { RecoverySteps } from '../recovery/recover.ts';
 import { AttemptMetrics } from './attempt-metrics.ts';
 import { Claims, type DueDelivery, type Loaded } from './claims.ts';
@@ -65,7 +65,9 @@ export class DeliveryRunner {
       if ('kind' in found) return found;
       const { delivery, endpoint } = found;
       if (!(await job.acquireSlot(endpoint))) return this.#waitUntil(delivery.dueAt);
-      if (!delivery.data || performance.now() - askedAt > FRESH_MS - (delivery.paced ? PACE_LEAD_MS : 0))
+      const waitMs = delivery.paced ? await this.#awaitPace(found) : 0;
+      if (waitMs > 0) return waitFor(delivery.dueAt, waitMs);
+      if (!delivery.data || performance.now() - askedAt > FRESH_MS)
         found = await this.#decide(job, await this.#claims.retake(delivery));
       return 'kind' in found ? found : await this.#sendAndRecord(job, found);
     } finally {
@@ -131,15 +133,22 @@ export class DeliveryRunner {
     if (recoveryId) this.#recoveries.takeSoon(this.#shareOf(workspace.id), { id: recoveryId, workspaceKey });
   }
 
+  /** Gives 0 once the attempt may start, or else when to ask again. */
+  async #awaitPace(sendable: Sendable): Promise<number> {
+    // All that waited for one token after their turns would go at once.
+    await this.#attempts.fetchToken(sendable).catch(() => {});
+    const waitMs = await this.#paces.awaitTurn(
+      this.#shareOf(sendable.workspace.id),
+      sendable.delivery.recoveryId as string,
+    );
+    // The next one's time may come long before this one is answered.
+    if (waitMs === 0) this.#advanceRecovery(sendable);
+    return waitMs;
+  }
+
   async #sendAndRecord(job: JobRun, sendable: Sendable): Promise<NextStep> {
     const { delivery } = sendable;
     const { id, dueAt } = delivery;
-    if (delivery.paced) {
-      const waitMs = await this.#paces.awaitTurn(this.#shareOf(sendable.workspace.id), delivery.recoveryId as string);
-      if (waitMs > 0) return waitFor(dueAt, waitMs);
-      // The next one's time may come long before this one is answered.
-      this.#advanceRecovery(sendable);
-    }
     let attempt: FinishedAttempt | undefined;
     try {
       attempt = await job.time(() => this.#attempts.make(sendable));
