@@ -64,7 +64,7 @@ const KINDS = {
       since: oneOf('start', 'start', undefined, 3),
       until: rarely(8, back),
       events: rarely(4, types),
-      rate: oneOf(undefined, 20, 50),
+      rate: oneOf(undefined, 5, 25),
       enable: flag(2),
       includeEarlier: flag(4),
     },
@@ -99,15 +99,62 @@ export const FIXED_POLICY = {
   reconcile_max_rounds: 3,
 };
 
-/** fast-check's commands. The model is the run, which knows whether a step applies and how to take it. */
+function stepOf(name, fixed = {}) {
+  const fields = Object.entries({ do: name, ...fixed }).map(([field, value]) => [field, fc.constant(value)]);
+  return record({ ...KINDS[name][1], ...Object.fromEntries(fields) });
+}
+
+/** Steps that lead to the crowded states which single ones seldom reach. Each step of a scene may be left out. */
+const SCENES = [
+  // An outage, and then a recovery that is stopped half-way.
+  [
+    stepOf('receiver', { to: 'A', is: 'failing' }),
+    stepOf('publish'),
+    stepOf('receiver', { to: 'A', is: 'slow' }),
+    stepOf('recover', { to: 'A', since: 'start', enable: true }),
+    stepOf('stop', { to: 'A', which: 0 }),
+  ],
+  // A pause, and then a recovery that runs to its end.
+  [
+    stepOf('pause', { to: 'A' }),
+    stepOf('publish'),
+    stepOf('publish'),
+    stepOf('receiver', { to: 'A', is: 'quick' }),
+    stepOf('recover', { to: 'A', since: 'start', enable: true }),
+    stepOf('wait'),
+  ],
+  // A backlog is let go before the janitor has come to its cancellation.
+  [
+    stepOf('freeze', { events: undefined }),
+    stepOf('publish'),
+    stepOf('cancel', { to: undefined, everywhere: true, since: 3 }),
+    stepOf('lift', { which: 0 }),
+  ],
+];
+const SCENE_WEIGHT = 3;
+
+const mostly = (step) =>
+  fc.oneof(
+    { withCrossShrink: true },
+    { weight: 1, arbitrary: fc.constant(undefined) },
+    { weight: 12, arbitrary: step },
+  );
+
+/** fast-check's commands, each of a step or a scene. Their model is the run, which takes the steps that apply. */
 export function commands(maxCommands, without = []) {
-  const steps = Object.entries(KINDS)
-    .filter(([name]) => !without.includes(name))
-    .map(([name, [weight, fields]]) => ({ weight, arbitrary: record({ do: fc.constant(name), ...fields }) }));
-  const command = fc.oneof(...steps).map((step) => ({
-    check: (run) => run.wants(step),
-    run: (run) => run.take(step),
-    toString: () => JSON.stringify(step),
-  }));
+  const choices = [
+    ...Object.entries(KINDS).map(([name, [weight]]) => ({ weight, arbitrary: fc.tuple(stepOf(name)) })),
+    ...SCENES.map((steps) => ({ weight: SCENE_WEIGHT, arbitrary: fc.tuple(...steps.map(mostly)) })),
+  ];
+  const command = fc.oneof(...choices).map((drawn) => {
+    const steps = drawn.filter((step) => step && !without.includes(step.do));
+    return {
+      check: (run) => steps.some(run.wants),
+      async run(run) {
+        for (const step of steps) if (run.wants(step)) await run.take(step);
+      },
+      toString: () => JSON.stringify(steps),
+    };
+  });
   return fc.commands([command], { maxCommands, size: 'max' });
 }

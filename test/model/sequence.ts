@@ -1,7 +1,6 @@
 // Runs one sequence of steps in a workspace of its own.
 import { FIXED_POLICY } from './commands.ts';
-import { allDebts, createModel, nameOf } from './model.ts';
-import { Broken } from './promises.ts';
+import { createModel } from './model.ts';
 import { allowingForUnheard, noteFree } from './requests.ts';
 import { hear, settle } from './settle.ts';
 import { applies, STEPS } from './steps.ts';
@@ -21,8 +20,7 @@ function closingSteps(model) {
       .map(({ name }) => ({ do: 'change', to: name, fields: { events: ['*'], filter: false } })),
     { do: 'clock', seconds: 700 },
     ...forEach({ do: 'recover', enable: true }),
-    { do: 'wait' },
-    { do: 'audit' },
+    { do: 'finish' },
   ];
 }
 
@@ -54,8 +52,6 @@ export async function runSequence(rig, setup, drive, { steps: mostSteps = Infini
     });
     world.story.push('(the closing steps)');
     for (const step of closingSteps(model)) if (applies(model, step)) await take(step);
-    const left = allDebts(model).find(({ owed }) => owed);
-    if (left) throw new Broken('forgotten', `${nameOf(left)} is still owed after a recovery from oldest_at`);
     return undefined;
   } catch (error) {
     return { error, sequence: { ...setup, steps }, story: world.story };

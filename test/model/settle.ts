@@ -9,7 +9,7 @@ import {
   mayBeDisabled,
 } from './books.ts';
 import { allDebts, nameOf } from './model.ts';
-import { findUnsent, mayBeReconciled, mayBeRecovered, TRAVEL_MS } from './promises.ts';
+import { Broken, findUnsent, mayBeReconciled, mayBeRecovered, TRAVEL_MS } from './promises.ts';
 import { pacersOf } from './recoveries.ts';
 import { finish, noteFree, start } from './requests.ts';
 
@@ -86,13 +86,15 @@ async function followJanitor(model, world) {
   if (model.events.some((event) => !event.purged && hasExpired(model, event))) return compareFeed(model, world);
 }
 
-async function findProblem(model, world, { awaitsPace, audits }) {
+async function findProblem(model, world, { awaitsPace, audits, leavesNothing }) {
   let problem;
   if (model.janitorHasRun && (problem = await followJanitor(model, world))) return problem;
   model.janitorHasRun = false;
   for (const endpoint of model.endpoints)
     if (endpoint.answeredGone && (problem = await compareState(model, world, endpoint))) return problem;
   if ((problem = findUnsent(model, awaitsPace))) return problem;
+  const left = leavesNothing && allDebts(model).find(({ owed }) => owed);
+  if (left) return new Broken('forgotten', `${nameOf(left)} is still owed after a recovery from oldest_at`);
   if (audits && (problem = (await compareWithdrawals(model, world)) ?? (await compareFeed(model, world))))
     return problem;
   for (const endpoint of model.endpoints) {
@@ -113,7 +115,7 @@ function nextRequest(world, ms) {
 
 /**
  * A paced recovery goes on across steps: its requests stay in flight until the next one. With `awaitsPace` it runs as
- * far as it can. With `audits`, what is missing is checked too.
+ * far as it can. With `audits`, what is missing is checked too. With `leavesNothing`, all that is owed must arrive.
  */
 export async function settle(model, world, wishes = {}) {
   const patienceMs = world.patienceMs * (model.flushedAt > performance.now() - 30_000 ? AFTER_FLUSH : 1);

@@ -303,6 +303,8 @@ export const STEPS = {
 
   /** Checks what is missing. */
   audit: { applies: hasEvents, settles: { audits: true } },
+
+  finish: { settles: { awaitsPace: true, audits: true, leavesNothing: true } },
 };
 
 export const applies = (model, step) =>
