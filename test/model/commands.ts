@@ -100,8 +100,8 @@ export const FIXED_POLICY = {
 };
 
 function stepOf(name, fixed = {}) {
-  const fields = Object.entries({ do: name, ...fixed }).map(([field, value]) => [field, fc.constant(value)]);
-  return record({ ...KINDS[name][1], ...Object.fromEntries(fields) });
+  const fields = Object.entries(fixed).map(([field, value]) => [field, fc.constant(value)]);
+  return record({ do: fc.constant(name), ...KINDS[name][1], ...Object.fromEntries(fields) });
 }
 
 /** Steps that lead to the crowded states which single ones seldom reach. Each step of a scene may be left out. */

@@ -55,7 +55,8 @@ export function start(model, debt, request, origin) {
     debt.delivery = undefined;
   }
   // Whatever ended its delivery came after the start, and so has not ended it.
-  if (!debt.delivery && unheard?.delivery && origin === unheard.delivery.origin) debt.delivery = unheard.delivery;
+  const ended = unheard?.delivery;
+  if (ended?.origin === origin && (ended.id ?? request.deliveryId) === request.deliveryId) debt.delivery ??= ended;
   const delivery = debt.delivery ?? addDelivery(model, debt, origin);
   delivery.id = request.deliveryId;
   if (objection) delivery.unsure = true;
