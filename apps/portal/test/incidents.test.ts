@@ -138,6 +138,16 @@ test('"Enable and recover" is one call, starts at the oldest event, and counts t
   expect(changes).toEqual([{ since: oldest.created_at, enable: true, rate_per_second: 20, events: ['missed.1'] }]);
 });
 
+test('an event that had arrived before it was cancelled at its endpoint cannot be redelivered', async () => {
+  const { workspace, endpoint, page } = await openEndpoint(200, NO_RETRIES);
+  const { created_at: since } = await workspace.publish('wrong');
+  await workspace.ended(endpoint, 1);
+  await ok(system.admin.post('/cancellations', { since, endpoint_id: endpoint.id }));
+  await link(page, 'wrong').click();
+  await text(page, 'This event was cancelled');
+  expect(await button(page, 'Redeliver').count()).toBe(0);
+});
+
 test('a cancelled event is shown as that, and cannot be redelivered', async () => {
   const { workspace, endpoint, page } = await openEndpoint(500, NO_RETRIES);
   const events = await workspace.publishMany(2, (n) => ({ type: `wrong.${n}` }));

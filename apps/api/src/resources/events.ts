@@ -52,8 +52,8 @@ export function eventHandlers({
           const { rows, next } = await pageOfEndpoints(db, workspace.key, page);
           return { rows: await outcomesOf(db, event, rows), next };
         },
-        present: ({ endpoint: { id, url, description }, outcome }) =>
-          withShownUrl({ context, caller }, { endpoint_id: id, url, description, outcome }),
+        present: ({ endpoint: { id, url, description }, ...outcome }) =>
+          withShownUrl({ context, caller }, { endpoint_id: id, url, description, ...outcome }),
       });
     },
 

@@ -18,3 +18,7 @@ export function outcomeAt(
 ): EventOutcome['outcome'] | undefined {
   return page?.data.find((each) => each.endpoint_id === endpointId)?.outcome;
 }
+
+export function isCancelledAt(page: Page<EventOutcome> | undefined, endpointId: string): boolean {
+  return page?.data.some((each) => each.endpoint_id === endpointId && each.cancelled) ?? false;
+}

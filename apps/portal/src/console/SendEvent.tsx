@@ -1,7 +1,7 @@
 import type { Delivery, EventOutcome } from '@hookline/client';
 import type { ReactNode } from 'react';
 import { useApi } from '../api/ApiProvider.tsx';
-import { outcomeAt, outcomesCall, useOutcomes } from '../api/outcomes.ts';
+import { isCancelledAt, outcomeAt, outcomesCall, useOutcomes } from '../api/outcomes.ts';
 import { EVERY, useAnswer } from '../api/queries.ts';
 import { DialogButton } from '../components/Dialog.tsx';
 import { Form } from '../components/Form.tsx';
@@ -36,7 +36,7 @@ export function SendEvent({ workspaceId, event, endpointId: id, delivery }: Send
   const { data: outcomes } = useOutcomes(event.id, workspaceId);
   const outcome = outcomeAt(outcomes, id);
   const words = outcomes && wordsFor(outcome, delivery);
-  const cancelled = event.cancelled || outcome === 'cancelled' || delivery?.last_error?.code === 'cancelled';
+  const cancelled = event.cancelled || isCancelledAt(outcomes, id) || delivery?.last_error?.code === 'cancelled';
   const erased = event.erased || outcome === 'erased';
   return (
     words && <Offer {...{ workspaceId, delivery, words }} endpointId={id} event={{ ...event, cancelled, erased }} />

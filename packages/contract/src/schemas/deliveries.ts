@@ -114,6 +114,7 @@ export const eventOutcomeSchema = z
         'unknown',
       ])
       .describe('`unknown` if the record was purged, or the endpoint has changed its types or filter since.'),
+    cancelled: z.literal(true).optional().describe('It is cancelled at this endpoint, even if it had arrived.'),
   })
   .meta({ id: 'EventOutcome' });
 

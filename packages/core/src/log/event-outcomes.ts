@@ -49,25 +49,23 @@ function outcomeOf(stored: Stored, notOwed: () => Outcome | undefined): Outcome 
   return notOwed() ?? withdrawn ?? reason ?? 'unknown';
 }
 
+interface Explained extends Pick<EventOutcome, 'outcome' | 'cancelled'> {
+  endpoint: EndpointRow;
+}
+
 /** What became of an event at each of the endpoints. */
-export async function outcomesOf(
-  sql: Sql,
-  event: EventRow,
-  endpoints: EndpointRow[],
-): Promise<{ endpoint: EndpointRow; outcome: Outcome }[]> {
+export async function outcomesOf(sql: Sql, event: EventRow, endpoints: EndpointRow[]): Promise<Explained[]> {
   const rows = await read(sql, { eventId: event.id, endpointIds: endpoints.map(({ id }) => id) });
   const storedOf = new Map(rows.map((row) => [row.endpointId, row]));
-  function* explain(): Sliced<{ endpoint: EndpointRow; outcome: Outcome }[]> {
+  function* explain(): Sliced<Explained[]> {
     const filters = new Filters();
     for (const { filter } of endpoints) yield filter === null ? undefined : filters.add(filter);
     const passes = event.data ? filters.read(event.data) : undefined;
     const outcomes = [];
     for (const endpoint of endpoints) {
       const stored = storedOf.get(endpoint.id);
-      outcomes.push({
-        endpoint,
-        outcome: stored ? outcomeOf(stored, () => reasonForNone(event, endpoint, passes)) : 'unknown',
-      });
+      const outcome = stored ? outcomeOf(stored, () => reasonForNone(event, endpoint, passes)) : 'unknown';
+      outcomes.push({ endpoint, outcome, cancelled: stored?.cancelled || undefined });
       yield;
     }
     return outcomes;

@@ -2,7 +2,7 @@ import type { DeliveryDetail } from '@hookline/contract';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
 import { statusOf } from '../../api/errors.ts';
-import { outcomeAt, useOutcomes } from '../../api/outcomes.ts';
+import { isCancelledAt, useOutcomes } from '../../api/outcomes.ts';
 import { EVERY, refreshFor, useAnswer } from '../../api/queries.ts';
 import { Card } from '../../components/Card.tsx';
 import { formerUrl } from '../../components/DeliveryTable.tsx';
@@ -39,7 +39,7 @@ function useIsCancelled({ event_id: id, endpoint_id, last_error }: DeliveryDetai
   const outcomes = useOutcomes(id);
   if (last_error?.code === 'cancelled') return true;
   if (event.isPending || outcomes.isPending) return undefined;
-  return event.data?.cancelled ?? outcomeAt(outcomes.data, endpoint_id) === 'cancelled';
+  return event.data?.cancelled ?? isCancelledAt(outcomes.data, endpoint_id);
 }
 
 function DeliveryView({ delivery }: { delivery: DeliveryDetail }): ReactNode {
