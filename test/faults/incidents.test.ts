@@ -16,7 +16,7 @@ async function setUp() {
 }
 
 /** Kills a janitor that has done a batch's work and waits to save its progress. Gives the end, under the next one. */
-async function finishAfterKill(table, started, read) {
+async function finishAfterKill(table, started, read, meanwhile = () => {}) {
   expect(started.status).toBe('running');
   const unlock = await holdLock(system, `SELECT FROM ${table} WHERE id = $1 FOR NO KEY UPDATE`, [started.id]);
   const killed = await system.run('janitor');
@@ -24,6 +24,7 @@ async function finishAfterKill(table, started, read) {
   await killed.stop('SIGKILL');
   await unlock();
   expect(await read()).toMatchObject(started);
+  await meanwhile();
 
   const janitor = await system.run('janitor');
   await until(async () => (await read()).status === 'done');
@@ -56,18 +57,16 @@ test('an erasure goes on after its janitor is killed', async () => {
 test('a recovery goes on after its janitor is killed, and sends each event once', async () => {
   const { workspace, receiver, endpoint } = await setUp();
   await ok(workspace.patch(endpoint.path, { status: 'disabled' }));
-  await workspace.publishMany(MANY);
+  await workspace.publishMany(MANY, () => ({ type: 'held' }));
   await ok(workspace.patch(endpoint.path, { status: 'enabled' }));
   // Frozen, so that no worker comes to the recovery's row before the janitor does.
-  const freeze = await ok(admin.post('/freezes', { workspace_id: workspace.id }));
+  const freeze = await ok(admin.post('/freezes', { workspace_id: workspace.id, events: ['held'] }));
   const started = await ok(workspace.post(`${endpoint.path}/recover`, { since: '2020-01-01' }));
   const read = () => ok(workspace.get(`${endpoint.path}/recoveries/${started.id}`));
-  expect(await finishAfterKill('recoveries', started, read)).toMatchObject({ queued: MANY });
+  const lift = () => ok(admin.delete(`/freezes/${freeze.id}`));
+  expect(await finishAfterKill('recoveries', started, read, lift)).toMatchObject({ queued: MANY });
 
-  const janitor = await system.run('janitor');
-  await ok(admin.delete(`/freezes/${freeze.id}`));
   await until(async () => (await ok(workspace.get(`${endpoint.path}/deliveries?status=pending`))).data.length === 0);
-  await janitor.stop();
   expect(receiver.requests).toHaveLength(MANY);
   expect(new Set(receiver.requests.map(({ json }) => json.id)).size).toBe(MANY);
 });

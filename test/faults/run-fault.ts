@@ -69,7 +69,7 @@ export async function runFault(rig, name, patienceMs = 60_000) {
   const statuses = new Set(traffic.answers.map(({ status }) => status));
   const broken = {
     'accepted events did not arrive': result.lost,
-    'deliveries were not delivered': await count(`deliveries WHERE status <> 'delivered'`),
+    'deliveries were not delivered': await count(`${DELIVERIES} WHERE status <> 'delivered'`),
     'repeats beyond the requests in flight': Math.max(
       0,
       result.repeated - fault.strikes * SLOTS_PER_ENDPOINT * endpointIds.length,
