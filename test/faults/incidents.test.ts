@@ -16,7 +16,7 @@ async function setUp() {
 }
 
 /** Kills a janitor that has done a batch's work and waits to save its progress. Gives the end, under the next one. */
-async function finishAfterKill(table, started, read, meanwhile = () => {}) {
+async function finishAfterKill(table, started, read, meanwhile = async () => {}) {
   expect(started.status).toBe('running');
   const unlock = await holdLock(system, `SELECT FROM ${table} WHERE id = $1 FOR NO KEY UPDATE`, [started.id]);
   const killed = await system.run('janitor');
