@@ -9,7 +9,7 @@ const DRAWN_PER_STEP = 4;
 const SHRINKING_PATIENCE_MS = 700;
 
 /** Gives the shortest failure that it has found, or nothing. */
-export async function trySeed(rig, seed, { steps = 50, shrinkSeconds = 120, without = [] } = {}) {
+export async function trySeed(rig, seed, { steps = 50, shrinkSeconds = 120, without = [], tries = 3 } = {}) {
   let first;
   let failure;
   let shrinkUntil;
@@ -23,13 +23,14 @@ export async function trySeed(rig, seed, { steps = 50, shrinkSeconds = 120, with
     });
     // A shorter sequence that breaks another promise may only have been given too little time.
     if (!found || (failure && found.error.promise !== failure.error.promise)) return true;
-    shrinkUntil ??= performance.now() + shrinkSeconds * 1000;
+    shrinkUntil ??= found.hasTimedOut ? 0 : performance.now() + shrinkSeconds * 1000;
     first ??= found;
     failure = found;
     return false;
   });
   const result = await fc.check(property, { seed, numRuns: 1, unbiased: true, endOnFailure: shrinkSeconds === 0 });
   if (result.failed && !failure) throw result.errorInstance ?? new Error(`Seed ${seed} gave no sequence.`);
+  if (first?.hasTimedOut && tries > 1) return trySeed(rig, seed, { steps, shrinkSeconds, without, tries: tries - 1 });
   if (failure === first) return first;
   // With all the time that it is allowed. If it then passes, it depends on a race, and the whole sequence tells more.
   return (await replay(rig, failure.sequence)) ?? first;

@@ -54,7 +54,7 @@ export async function runSequence(rig, setup, drive, { steps: mostSteps = Infini
     for (const step of closingSteps(model)) if (applies(model, step)) await take(step);
     return undefined;
   } catch (error) {
-    return { error, sequence: { ...setup, steps }, story: world.story };
+    return { error, sequence: { ...setup, steps }, story: world.story, hasTimedOut: world.hasTimedOut };
   } finally {
     await world.close(model.freezes);
   }

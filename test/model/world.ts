@@ -28,6 +28,8 @@ export async function openWorld({ system, redis, receiver }, policy) {
     clock: system.clock,
     inbox: [],
     onRequest: () => {},
+    /** Timeouts go by real time, which the model does not know. So on a slow machine a run may show nothing. */
+    hasTimedOut: false,
     /** What has happened, for the report of a failure. */
     story: [],
     note: (line) => void world.story.push(`     ${line}`),
@@ -59,6 +61,12 @@ export async function openWorld({ system, redis, receiver }, policy) {
       },
     };
     unanswered.add(request);
+    response.once('close', () => {
+      const seconds = (performance.now() - request.at) / 1000;
+      if (!unanswered.has(request)) return;
+      world.note(`event ${request.number} to ${name} is dropped after ${seconds.toFixed(1)} s`);
+      world.hasTimedOut ||= seconds > policy.timeout_seconds - 2;
+    });
     world.inbox.push(request);
     world.onRequest();
   };
