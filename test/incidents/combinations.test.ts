@@ -53,13 +53,14 @@ test('a paced recovery ends with its own events, however many retries fall due a
 });
 
 test('a pause holds for an attempt that is waiting for its time in a pace', async () => {
-  const { workspace, endpoint, receiver, recover } = await afterPause(50);
+  const { endpoint, receiver, recover } = await afterPause(50);
   const { id } = await recover({ rate_per_second: 40 });
   await receiver.received(2);
   const release = await holdLock(system, 'SELECT FROM recoveries WHERE id = $1 FOR UPDATE', [id]);
   await waitingForLocks(system, 2);
   await until(() => receiver.open === 0);
-  await ok(workspace.patch(endpoint.path, { status: 'disabled' }));
+  // Here the API and the worker share one pool, and those that wait for the lock have the workspace's part of it.
+  await system.sql("UPDATE endpoints SET disabled_reason = 'manual', disabled_at = now() WHERE id = $1", [endpoint.id]);
   const [{ now }] = await system.sql('SELECT clock_timestamp() AS now');
   // No attempt gets its time while the lock is held. Those that had one have started 100 ms later.
   await until(() => Date.now() > now.getTime() + 500);
