@@ -3,7 +3,7 @@ import { FormFault } from './Form.tsx';
 
 interface Labelled {
   name: string;
-  label: string;
+  label: ReactNode;
   hint?: ReactNode;
 }
 

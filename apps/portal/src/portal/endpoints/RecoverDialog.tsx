@@ -116,10 +116,17 @@ function usePreview(id: string, body: Request): UseQueryResult<RecoveryPreview> 
   return useAnswer('POST /webhook-endpoints/{id}/recover/preview', { params: { id }, body }, EVERY.seldom);
 }
 
-function totalText({ count, retried, capped }: RecoveryPreview): string {
+function totalText({ data, isPlaceholderData }: UseQueryResult<RecoveryPreview>): string {
+  if (!data || isPlaceholderData) return 'Counting…';
+  const { count, retried, capped } = data;
   const retries =
     retried > 0 ? `, with ${countOf(retried, 'retry that is', 'retries that are')} waiting or overdue` : '';
   return `${capped ? 'At least ' : ''}${countOf(count + retried, 'event')} will be sent${retries}`;
+}
+
+/** The API counts what is ticked, since overdue retries go whatever their type. */
+function TickedTotal({ endpointId, request }: Pick<PreviewProps, 'endpointId' | 'request'>): ReactNode {
+  return totalText(usePreview(endpointId, request));
 }
 
 function Preview({ endpointId: id, request, leftOut, onChange }: PreviewProps): ReactNode {
@@ -127,9 +134,8 @@ function Preview({ endpointId: id, request, leftOut, onChange }: PreviewProps): 
   const offered = query.data?.types.map(({ type }) => type) ?? [];
   const ticked = offered.filter((type) => !leftOut.includes(type));
   const leavesOut = ticked.length < offered.length;
-  // The API counts what is ticked, since overdue retries go whatever their type.
-  const chosen = usePreview(id, leavesOut && ticked.length > 0 ? { ...request, events: ticked } : request);
-  const total = chosen.data && !chosen.isPlaceholderData ? totalText(chosen.data) : 'Counting…';
+  const ofTicked =
+    ticked.length > 0 ? <TickedTotal endpointId={id} request={{ ...request, events: ticked }} /> : 'No type is ticked';
   const toggle = (type: string): void =>
     onChange(leftOut.includes(type) ? leftOut.filter((each) => each !== type) : [...leftOut, type]);
   return (
@@ -137,7 +143,7 @@ function Preview({ endpointId: id, request, leftOut, onChange }: PreviewProps): 
       {(preview) => (
         <Group
           name="events"
-          label={leavesOut && ticked.length === 0 ? 'No type is ticked' : total}
+          label={leavesOut ? ofTicked : totalText(query)}
           hint={
             preview.skipped > 0 &&
             `${countOf(preview.skipped, 'older event')} will be skipped: the log no longer says whether they arrived.`
