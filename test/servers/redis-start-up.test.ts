@@ -57,7 +57,9 @@ test.each([
   const env = { ...base, ...settings };
   const [worker, doctor] = await Promise.all([runHookline(['worker'], { env }), runHookline(['doctor'], { env })]);
   expect(worker.code).toBe(1);
-  expect(worker.stderr.trim().split('\n')).toEqual([expect.stringMatching(cause)]);
+  // ioredis prints a line of its own about a refused INFO, if it gets that far before the process ends.
+  const ours = worker.stderr.replace(/^Skipping the ready check .*\n/gm, '');
+  expect(ours.trim().split('\n')).toEqual([expect.stringMatching(cause)]);
   expect(doctor.stdout.replaceAll(/\s+/g, ' ')).toMatch(cause);
   expect(worker.stdout + worker.stderr + doctor.stdout).not.toContain(PASSWORD);
 });
