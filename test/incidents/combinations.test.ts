@@ -103,6 +103,19 @@ test('a cancellation covers what a recovery makes while it is being stored', asy
   expect(receiver.requests.length).toBe(0);
 });
 
+test('a running cancellation with no time does not come to cover an event that is sent after it', async () => {
+  const [workspace, receiver] = [await system.workspace(), await startReceiver(500)];
+  const endpoint = await workspace.addEndpoint(receiver, { events: ['wrong'] });
+  const [other] = [await workspace.publish('other'), await workspace.publish('wrong')];
+  await receiver.received(1);
+  await ok(admin.post('/cancellations', { events: ['other', 'wrong'] }));
+  await ok(workspace.post(`${endpoint.path}/events/${other.id}/send`));
+  const flags = async () => (await ok(workspace.get('/events'))).data.map(({ cancelled }) => cancelled);
+  expect(await flags()).toEqual([undefined, true]);
+  await chores('cancel');
+  expect(await flags()).toEqual([undefined, true]);
+});
+
 describe('with much under way', () => {
   test('a 410, enabling and recovering send nothing twice that is in flight', async () => {
     const { workspace, endpoint, receiver, recover } = await afterPause(0);

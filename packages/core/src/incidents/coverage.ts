@@ -51,12 +51,16 @@ export const SLIPPED_PAST_CANCELLATION = `(o.origin <> 'publish' AND EXISTS (
 /** An array of the ids of the cancellations over the row `o`. */
 export const CANCELLATIONS_OVER_ROW = `ARRAY(SELECT a_withdrawal.id ${OVER_ROW} AND a_withdrawal.kind = 'cancellation')`;
 
+/** The row shows that its event was still owed when the cancellation came. One that a later redelivery has made does not. */
+const wasOwed = (row: string): string => `${row}.standing <> 'arrived'
+  AND (${row}.standing = 'cancelled' OR a_withdrawal.id <> ALL(coalesce(${row}.overrides, '{}')))`;
+
 /** A write that must come before the given rows of `owed` go, or a running cancellation would lose sight of their events. */
 export function rememberCancelled(rows: string): string {
   return `INSERT INTO cancelled_events (event_id, withdrawal_id)
     SELECT DISTINCT o.event_id, running.id FROM ${rows} o, LATERAL (
-      SELECT a_withdrawal.id ${OVER_ROW} AND a_range.stage = 'cancelling' AND a_withdrawal.since IS NULL OFFSET 0
-    ) running WHERE ${ANY_RUNS} AND o.standing <> 'arrived' ORDER BY 1, 2 ON CONFLICT DO NOTHING`;
+      SELECT a_withdrawal.id ${OVER_ROW} AND a_range.stage = 'cancelling' AND a_withdrawal.since IS NULL AND ${wasOwed('o')} OFFSET 0
+    ) running WHERE ${ANY_RUNS} ORDER BY 1, 2 ON CONFLICT DO NOTHING`;
 }
 
 /** Of the row `event` of `events`: it is erased, or about to be. */
@@ -72,7 +76,7 @@ export function isCancelled(endpointId: string): string {
       OR EXISTS (SELECT FROM cancelled_events WHERE event_id = event.id AND withdrawal_id = a_withdrawal.id OFFSET 0)
       OR a_range.stage = 'cancelling' AND EXISTS (
         SELECT FROM owed WHERE event_id = event.id AND endpoint_id = coalesce(a_withdrawal.endpoint_id, endpoint_id)
-          AND standing <> 'arrived' OFFSET 0
+          AND ${wasOwed('owed')} OFFSET 0
       )
     ) OFFSET 0
   ))`;

@@ -74,7 +74,7 @@ const save = statement<{ outcomes: Partial<AttemptOutcome>[]; health: HealthChan
   `WITH changed AS MATERIALIZED (
      SELECT outcomes.*, o.* FROM ${OUTCOMES}, LATERAL (
        SELECT workspace_key, endpoint_id, event_id AS printed_event_id, event_type, event_sequence, origin, standing,
-              attempt_count, ordering_key, recovery_id, claimed_by, withdrawn IS NOT DISTINCT FROM 'erased' AS erased
+              attempt_count, ordering_key, recovery_id, claimed_by, overrides, withdrawn IS NOT DISTINCT FROM 'erased' AS erased
        FROM owed WHERE id = outcomes.id FOR UPDATE SKIP LOCKED
      ) o
      WHERE status = 'delivered' OR number IS NULL OR (number = attempt_count + 1 AND coalesce(claimed_by = $worker, true))
@@ -107,8 +107,8 @@ const save = statement<{ outcomes: Partial<AttemptOutcome>[]; health: HealthChan
      INSERT INTO failures (delivery_id, endpoint_id, failed_at, report)
      SELECT (report ->> 'delivery_id'), endpoint_id, completed_at, report FROM changed WHERE report IS NOT NULL
    ), remembered AS (
-     ${rememberCancelled(`(SELECT printed_event_id AS event_id, workspace_key, endpoint_id, event_type, event_sequence, standing
-                           FROM changed)`)}
+     ${rememberCancelled(`(SELECT printed_event_id AS event_id, workspace_key, endpoint_id, event_type, event_sequence, standing,
+                                  overrides FROM changed)`)}
    ), ${SAVE_HEALTH}
    SELECT id, ordering_key FROM changed`,
   'prepared',
