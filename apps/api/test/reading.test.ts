@@ -68,23 +68,27 @@ test("answers that are left unread stop their workspace's reads, and nothing els
   const [workspace, other] = [await system.workspace(), await system.workspace()];
   await workspace.publishMany(2, () => ({ data: 'x'.repeat(1_000_000) }));
   const { hostname, port } = new URL(system.url);
-  const socket = connect(port, hostname).pause();
-  onCleanUp(() => socket.destroy());
-  await once(socket, 'connect');
-  socket.write(`GET /api/v1/events HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${workspace.key}\r\n\r\n`.repeat(50));
+  const sockets = [];
+  const hangUp = () => sockets.forEach((socket) => socket.destroy());
+  onCleanUp(hangUp);
 
+  // Reads that wait too long are refused, and short answers fit into the socket. So each try leaves more unread.
   const refused = await until(async () => {
+    const socket = connect(port, hostname).pause();
+    sockets.push(socket);
+    await once(socket, 'connect');
+    socket.write(`GET /api/v1/events HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${workspace.key}\r\n\r\n`.repeat(16));
     // The key's own rate limit goes by the clock.
     system.clock.advance(1);
     const answer = await workspace.get('/webhook-endpoints');
-    return answer.status !== 200 && answer;
-  }, 20_000);
+    return answer.status === 429 && answer;
+  });
   expect([refused.status, refused.headers.get('retry-after')]).toEqual([429, '1']);
   expect(refused.body.error.message).toMatch(/too many reads open/);
   await ok(other.get('/events'));
   await workspace.publish();
-  socket.destroy();
-  await ok(workspace.get('/webhook-endpoints'));
+  hangUp();
+  await until(async () => (await workspace.get('/webhook-endpoints')).status === 200);
 });
 
 test('an event is found by its idempotency key, in its workspace and in all', async () => {
