@@ -101,7 +101,7 @@ export async function reportBystander(target, loads = [], { seconds = 10, meanwh
   report("the bystander's errors", errors.length, '', { atMost: 0 });
   for (const message of new Set(errors.slice(0, 3))) console.log(`    ${message}`);
   report('its time from publish to arrival, p50', median(arrivals) ?? Infinity, 'ms');
-  report('its time from publish to arrival, p99', percentile(arrivals, 0.99) ?? Infinity, 'ms', { atMost: 1000 });
+  report('its time from publish to arrival, p99', percentile(arrivals, 0.99) ?? Infinity, 'ms', { atMost: 500 });
   report('its slowest read', percentile(reads, 1) ?? Infinity, 'ms');
   for (const name of ['api', 'worker'])
     report(`peak memory of the ${name}`, peakMegabytes(target.pids[name]), 'MB', { atMost: 600 });

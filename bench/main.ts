@@ -5,24 +5,28 @@ import { stopAll } from '../test/support/clean-up.ts';
 import { importEndpoints, relay } from './scenarios/moving-in.ts';
 import * as costs from './scenarios/cost-of-history.ts';
 import { exportHistory } from './scenarios/export.ts';
+import { farServers } from './scenarios/far-servers.ts';
 import * as incidents from './scenarios/incidents.ts';
 import * as isolation from './scenarios/isolation.ts';
 import { manyWorkspaces } from './scenarios/many-workspaces.ts';
+import * as connecting from './scenarios/neighbours-connecting.ts';
 import * as publishing from './scenarios/neighbours-publishing.ts';
 import * as reading from './scenarios/neighbours-reading.ts';
 import * as sending from './scenarios/neighbours-sending.ts';
+import { realistic } from './scenarios/realistic.ts';
 import * as shards from './scenarios/shards.ts';
 import * as size from './scenarios/size.ts';
 import * as throughput from './scenarios/throughput.ts';
 import { startServers } from './targets.ts';
 
 /** The export `largeFeedPages` is the scenario `large-feed-pages`. */
-const NEIGHBOURS = Object.entries({ ...publishing, ...reading, ...sending }).map(([name, scenario]) => [
+const NEIGHBOURS = Object.entries({ ...publishing, ...reading, ...sending, ...connecting }).map(([name, scenario]) => [
   name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`),
   scenario,
 ]);
 
 const SCENARIOS = {
+  realistic,
   'fan-out-1': throughput.againstBaselines(1),
   'fan-out-5': throughput.againstBaselines(5),
   https: throughput.secureReceivers,
@@ -37,6 +41,7 @@ const SCENARIOS = {
   shards: shards.shards,
   'idle-shards': shards.idleShards,
   'many-workspaces': manyWorkspaces,
+  'far-servers': farServers,
   hanging: isolation.hanging,
   'hanging-at-once': isolation.hangingAtOnce,
   'during-burst': isolation.duringBurst,

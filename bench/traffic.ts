@@ -59,7 +59,7 @@ export async function publishSteadily(
 }
 
 /** Answers 200 after `sink.delayMs`, or never if that is `Infinity`. `latencies` has one entry for each arrival. */
-export async function startSink({ delayMs = 0, tls = undefined } = {}) {
+export async function startSink({ delayMs = 0, tls = undefined, keepAliveTimeout = 60_000 } = {}) {
   function receive(request, response) {
     let sentAt;
     sink.mostOpen = Math.max(sink.mostOpen, ++sink.open);
@@ -74,10 +74,11 @@ export async function startSink({ delayMs = 0, tls = undefined } = {}) {
       else if (sink.delayMs < Infinity) setTimeout(() => response.end(), sink.delayMs);
     });
   }
-  const options = { ...tls, keepAliveTimeout: 60_000 };
-  const port = await listenOnLoopback((tls ? https : http).createServer(options, receive));
+  const server = (tls ? https : http).createServer({ ...tls, keepAliveTimeout }, receive);
+  const port = await listenOnLoopback(server);
   const sink = {
     url: `${tls ? 'https' : 'http'}://127.0.0.1:${port}`,
+    server,
     delayMs,
     /** Set it to a function of the response and the event's `sent`, to answer in another way. */
     answer: undefined,

@@ -29,4 +29,6 @@ export function watchCpu(pids) {
   return () => Object.fromEntries(before.map(([name, pid, used]) => [name, cpuMicroseconds(pid) - used]));
 }
 
-export const peakMegabytes = (pid) => (Number(/VmHWM:\s*(\d+)/.exec(read(pid, 'status'))[1]) * 1024) / 1e6;
+const statusMegabytes = (pid, field) => (parseInt(read(pid, 'status').split(`${field}:`)[1]) * 1024) / 1e6;
+export const megabytes = (pid) => statusMegabytes(pid, 'VmRSS');
+export const peakMegabytes = (pid) => statusMegabytes(pid, 'VmHWM');

@@ -14,7 +14,10 @@ const numberOf = async ({ system }, query) => Number(Object.values((await system
 const sizeOf = (target) => numberOf(target, 'SELECT pg_database_size(current_database())');
 const walOf = (target) => numberOf(target, "SELECT pg_current_wal_lsn() - '0/0'");
 
-/** The first round is left out: it makes the room that busy tables use again. A vacuum follows each, as it would in time. */
+/**
+ * A vacuum follows each round, as it would in time. The first three are left out, since they make the room that busy tables
+ * use again: an index reuses a page only after two vacuums.
+ */
 async function measureStorage(target, { deliveries, failures }) {
   if (failures > 0) {
     const policy = { retry_schedule: Array(failures).fill(1) };
@@ -33,7 +36,7 @@ async function measureStorage(target, { deliveries, failures }) {
     await until(async () => (await ok(target.system.admin.get('/stats/overview'))).backlog.due === 0);
     await target.system.sql('VACUUM');
   }
-  await round();
+  await repeat(3, 1, round);
   await target.system.sql('CHECKPOINT');
   const [size, wal] = [await sizeOf(target), await walOf(target)];
   await repeat(3, 1, round);

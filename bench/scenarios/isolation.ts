@@ -19,7 +19,7 @@ async function warmHookline(servers, settings = {}) {
 
 async function reportHealthy(target, goesOn = (seconds) => seconds < 25) {
   const sent = await publishSteadily({ url: target.url, keys: target.keys.slice(0, 1) }, 20, goesOn);
-  report('the healthy endpoint, p99', percentile(await target.sink.take(sent.length), 0.99), 'ms', { atMost: 1000 });
+  report('the healthy endpoint, p99', percentile(await target.sink.take(sent.length), 0.99), 'ms', { atMost: 500 });
 }
 
 /** A workspace for each URL. Gives the function that publishes 400 events to each. */
@@ -102,7 +102,7 @@ export async function recovery(servers) {
   report('recovered deliveries', (count * 1000) / (performance.now() - start), '/s');
   await until(() => live.length >= sent.length);
   report('live events to the same endpoint, p99', percentile(live, 0.99), 'ms');
-  report('the slowest of them', Math.max(...live), 'ms', { atMost: 1000 });
+  report('the slowest of them', Math.max(...live), 'ms', { atMost: 500 });
 }
 
 export async function waiting(servers) {

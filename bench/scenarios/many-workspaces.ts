@@ -20,7 +20,10 @@ export async function manyWorkspaces(servers, rounds) {
   const target = await startHookline(servers);
   const { system } = target;
   system.check = undefined;
-  const [one, many] = [target.keys.slice(0, 1), await addWorkspaces(target)];
+  const [one, many] = [
+    [(await target.addWorkspace([target.sink.url], { max_concurrency: 256 })).key],
+    await addWorkspaces(target),
+  ];
   await system.sql('ANALYZE');
   const measure = (keys) => () => measureThroughput({ ...target, keys }, WORKSPACES);
 

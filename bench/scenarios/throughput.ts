@@ -1,7 +1,7 @@
 import { makeCertificate } from '../../test/support/certificate.ts';
 import { startCollector } from '../../test/support/collector.ts';
 import { startPgBouncer } from '../../test/support/pgbouncer.ts';
-import { compare, DELIVERIES } from '../compare.ts';
+import { compare, DELIVERIES, totalOf } from '../compare.ts';
 import { vacuumAndCheckpoint } from '../history.ts';
 import { buildRelease, RELEASE } from '../release.ts';
 import { interleave, median, percentile, report } from '../report.ts';
@@ -36,8 +36,9 @@ export async function againstRelease(servers, rounds) {
       [now]: await startHookline(servers, { fanOut }),
       [then]: await startHookline(servers, { fanOut, program }),
     };
-    const { rate } = await compare(servers, targets, rounds);
+    const { rate, cpu } = await compare(servers, targets, rounds);
     report(`throughput at fan-out ${fanOut}, against ${then}`, rate[now] / rate[then], '×', { atLeast: 1 });
+    report('deliveries for the same CPU', totalOf(cpu[then]) / totalOf(cpu[now]), '×', { atLeast: 1.25 });
   }
 }
 
