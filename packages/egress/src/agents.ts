@@ -19,6 +19,8 @@ type Created = (error: Error | null, socket: Duplex) => void;
 
 /** Node bounds the idle sockets of each host, but not of all hosts together. */
 const MAX_IDLE_SOCKETS = 2000;
+/** A resumed handshake checks no certificate. Node would keep the sessions of only 100 origins. */
+const MAX_SESSIONS = 10_000;
 const idleSockets = new Set<Duplex>();
 
 function forgetIdle(this: Duplex): void {
@@ -137,7 +139,11 @@ export function createAgents(keepAlive: boolean, ca?: string): Agents {
   return {
     'http:': limitIdleSockets(new PlainAgent(options)),
     'https:': limitIdleSockets(
-      new SecureAgent({ ...options, secureContext: createSecureContext({ ca, sigalgs: SIGNATURES }) }),
+      new SecureAgent({
+        ...options,
+        maxCachedSessions: MAX_SESSIONS,
+        secureContext: createSecureContext({ ca, sigalgs: SIGNATURES }),
+      }),
     ),
   };
 }

@@ -4,6 +4,7 @@ import type { Connector } from './agents.ts';
 import { explainClientCertificate } from './client-certificate.ts';
 import { dialFirst, type Dial } from './dial.ts';
 import type { AddressGuard } from './guard.ts';
+import type { Origins } from './origins.ts';
 import { TunnelRefusedError, type EgressProxy } from './proxy.ts';
 import type { TlsIdentity } from './tls-identity.ts';
 
@@ -11,6 +12,7 @@ export interface Route {
   guard: AddressGuard;
   dial: Dial;
   proxy: EgressProxy | undefined;
+  origins: Origins;
 }
 
 /** Opens one request's connection, and knows how far it got: that, not the error's text, says what failed. */
@@ -43,6 +45,7 @@ export class Connection implements Connector {
     const dial = proxy?.dialer(() => this.#leave('proxy', 'connect')) ?? route.dial;
     const port = Number(url.port || (secure ? 443 : 80));
     const socket = await dialFirst(dial, proxy ? addresses : direct, port, this.#abort.signal);
+    route.origins.opened({ url, workspaceKey: this.workspaceKey, identity: this.identity }, socket);
     this.phase = secure ? 'tls' : 'request';
     return socket;
   }

@@ -58,7 +58,9 @@ export class OAuth2Sender {
     }
     const { token } = answer;
     const headers = { ...post.headers, Authorization: `Bearer ${token}` };
-    const result = await this.sender.send({ ...post, headers, deadline });
+    // All that waited for one token would otherwise connect at once.
+    const endTurn = 'renewAt' in answer ? undefined : await this.sender.awaitTurn(post, 0);
+    const result = await this.sender.send({ ...post, headers, deadline }).finally(endTurn);
     // Of many deliveries that are refused one token, only the first drops it. The others find its successor.
     if (REFUSALS.has(result.status) && this.#kept.peek(grant.endpointId)?.token === token)
       this.#kept.delete(grant.endpointId);

@@ -1,18 +1,17 @@
 import http from 'node:http';
 import https from 'node:https';
 import { LIMITS, type DeliveryError } from '@hookline/contract';
+import type { Release } from '@hookline/runtime';
 import got, { type RequestError, type Response } from 'got';
 import { createAgents, type Agents, type GuardedOptions } from './agents.ts';
 import { Connection, type Route } from './connection.ts';
 import { dialDirectly, type Dial } from './dial.ts';
 import type { AddressGuard } from './guard.ts';
+import { Origins, type Target } from './origins.ts';
 import { EgressProxy, ProxyUnavailableError } from './proxy.ts';
 import { watchStatusLine } from './status-line.ts';
-import type { TlsIdentity } from './tls-identity.ts';
 
-export interface Post {
-  workspaceKey: number;
-  url: URL;
+export interface Post extends Target {
   headers: Record<string, string>;
   /** Sends the headers' names as they are written, and not in lower case. */
   keepsCase?: boolean;
@@ -20,7 +19,6 @@ export interface Post {
   timeoutMs: number;
   /** From `performance.now()`, if part of the timeout is used up. */
   deadline?: number;
-  identity?: TlsIdentity;
   /** For an answer whose body matters: up to this much is read, for as long as the timeout allows. */
   neededBytes?: number;
   /** Asks for the `exchange` of a success too. */
@@ -102,9 +100,14 @@ export class Sender {
 
   constructor(options: SenderOptions) {
     const proxy = options.proxyUrl ? new EgressProxy(options.proxyUrl, options.noProxy) : undefined;
-    this.#route = { guard: options.guard, dial: options.dial ?? dialDirectly, proxy };
+    this.#route = { guard: options.guard, dial: options.dial ?? dialDirectly, proxy, origins: new Origins() };
     this.#pooled = createAgents(true, options.ca);
     this.#fresh = createAgents(false, options.ca);
+  }
+
+  /** Workspaces share the event loop by taking a turn before each `send`. Release it once that has ended. */
+  awaitTurn(target: Target, bytes: number): Promise<Release> {
+    return this.#route.origins.awaitTurn(target, bytes);
   }
 
   /** Whatever the endpoint does is a result. It rejects only for a fault of our own. */

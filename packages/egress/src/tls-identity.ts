@@ -1,4 +1,4 @@
-import type { X509Certificate } from 'node:crypto';
+import { createPrivateKey, sign, type X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { LRUCache } from 'lru-cache';
@@ -68,4 +68,26 @@ export function contextOf(identity: TlsIdentity): SecureContext {
   const context = contexts.get(identity.name) ?? createIdentityContext(identity);
   contexts.set(identity.name, context);
   return context;
+}
+
+const signingTimes = new LRUCache<string, number>({ max: 10_000 });
+
+function timeSigning(pem: string): number {
+  const key = createPrivateKey(pem);
+  const digest = key.asymmetricKeyType?.startsWith('ed') ? null : (key.asymmetricKeyDetails?.hashAlgorithm ?? 'sha256');
+  const start = performance.now();
+  sign(digest, Buffer.alloc(0), key);
+  return performance.now() - start;
+}
+
+/** How long a handshake holds the event loop to sign with the client's key: from 0.05 ms to over 20 ms, by its kind and size. */
+export function signingMsOf({ name, key }: TlsIdentity): number {
+  try {
+    const ms = signingTimes.get(name) ?? (key === undefined ? 0 : timeSigning(key));
+    signingTimes.set(name, ms);
+    return ms;
+  } catch {
+    // The handshake will report what is wrong with the key.
+    return 0;
+  }
 }

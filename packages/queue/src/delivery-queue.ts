@@ -92,7 +92,7 @@ export class DeliveryQueue extends EventEmitter<{ shards: [] }> {
   offer(deliveries: Scheduled[], now: Date, { evenIfFull = false } = {}): Promise<number> {
     const wanted = deliveries.filter(({ held }) => !held);
     return this.#distribute(wanted, (own) => ({
-      offer: own.map((each) => offerOf(each.id, dataOf(each), dueOf(each.nextAttemptAt, now), evenIfFull)),
+      offer: own.map((each) => offerOf(each.id, dataOf(each), dueOf(each, now), evenIfFull)),
     }));
   }
 
@@ -140,7 +140,7 @@ export class DeliveryQueue extends EventEmitter<{ shards: [] }> {
       finishRefill: own.map(({ endpointId, lease, next }) => [
         endpointId,
         lease,
-        next && [...dueOf(next.nextAttemptAt, now), next.id],
+        next && [...dueOf(next, now), next.id],
       ]),
     }));
   }

@@ -9,6 +9,8 @@ export interface Scheduled {
   eventType: string;
   dataBytes: number;
   nextAttemptAt: Date;
+  /** It does not wait for that time, which only gives its place in the backlog. */
+  goesAtOnce?: boolean;
   /** It needs no job until something wakes it. */
   held: boolean;
 }
@@ -31,8 +33,8 @@ export type Due = [dueAt: number, waitMs: number];
 /** A job, as the gate's script takes it. */
 export type Offer = [entry: string, workspaceId: string, ...due: Due, name: string, data: string, evenIfFull: boolean];
 
-export function dueOf(nextAttemptAt: Date, now: Date): Due {
-  return [nextAttemptAt.getTime(), nextAttemptAt.getTime() - now.getTime()];
+export function dueOf({ nextAttemptAt, goesAtOnce }: Pick<Scheduled, 'nextAttemptAt' | 'goesAtOnce'>, now: Date): Due {
+  return [nextAttemptAt.getTime(), goesAtOnce ? 0 : nextAttemptAt.getTime() - now.getTime()];
 }
 
 export function dataOf(delivery: Scheduled): JobData {

@@ -8,6 +8,7 @@ export * from './group-by.ts';
 export * from './ids.ts';
 export * from './listen.ts';
 export * from './logger.ts';
+export * from './loop-time.ts';
 export * from './metrics-server.ts';
 export * from './redis-urls.ts';
 export * from './settings.ts';

@@ -2,6 +2,7 @@
 // for 5 ms before they yield still keep the network waiting for half a second. So all long computations of the process
 // draw on one allowance for each turn of the loop, and their owners take turns at it.
 import { FairQueue, type Owner } from './fair-queue.ts';
+import { chargeLoopTime } from './loop-time.ts';
 
 /** A computation that yields wherever it may be interrupted, which should be every few milliseconds at least. */
 export type Sliced<Result> = Generator<void, Result, void>;
@@ -23,7 +24,9 @@ function runSlice(task: Task): void {
   const start = performance.now();
   let ended = task.step();
   while (!ended && performance.now() - start < SLICE_MS) ended = task.step();
-  spentMs += performance.now() - start;
+  const ms = performance.now() - start;
+  spentMs += ms;
+  chargeLoopTime(task.owner, ms);
   if (!ended) waiting.push(task.owner, task);
 }
 

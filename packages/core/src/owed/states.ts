@@ -44,9 +44,12 @@ export const isTest = ({ eventSequence }: Pick<PendingState, 'eventSequence'>): 
 /** Claims go by the database's clock, which all workers share. */
 export const IN_FLIGHT = 'coalesce(o.claimed_until > now(), false)';
 
+/** Only a retry waits for a time. Any other attempt is due at once, even if the clock of the process that asked for it is ahead. */
+export const GOES_AT_ONCE = '(o.attempt_count = 0 OR o.released_by IS NOT NULL)';
+
 /** What a job is made of, but for `held`. */
 export const JOB_COLUMNS = `o.id, o.endpoint_id, o.event_id, o.event_type, o.data_bytes, o.due_at AS next_attempt_at,
-  coalesce((SELECT id FROM workspaces WHERE key = o.workspace_key), '') AS workspace_id`;
+  ${GOES_AT_ONCE} AS goes_at_once, coalesce((SELECT id FROM workspaces WHERE key = o.workspace_key), '') AS workspace_id`;
 
 /**
  * A query for an endpoint's next rows in the given states, by sequence. The index has a range for each state, and their

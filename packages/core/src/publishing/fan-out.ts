@@ -1,16 +1,16 @@
 import { matchesType } from '@hookline/contract';
 import type { Sliced } from '@hookline/runtime';
-import type { Snapshot, SnapshotEndpoint } from '../workspaces/snapshots.ts';
+import type { Snapshot, Subscriber } from './snapshots.ts';
 
 /** The endpoints that an event is owed to, enabled or not, by one version of its workspace. */
 export interface FanOut {
   snapshot: Snapshot;
-  endpoints: SnapshotEndpoint[];
+  endpoints: Subscriber[];
 }
 
-function* subscribersOf(snapshot: Snapshot, type: string): Sliced<SnapshotEndpoint[]> {
-  const subscribers: SnapshotEndpoint[] = [];
-  for (const endpoint of snapshot.endpoints.values()) {
+function* subscribersOf(snapshot: Snapshot, type: string): Sliced<Subscriber[]> {
+  const subscribers: Subscriber[] = [];
+  for (const endpoint of snapshot.endpoints) {
     if (matchesType(endpoint.events, type)) {
       subscribers.push(endpoint);
       if (endpoint.filter !== null) snapshot.filters.add(endpoint.filter);
@@ -20,10 +20,10 @@ function* subscribersOf(snapshot: Snapshot, type: string): Sliced<SnapshotEndpoi
   return subscribers;
 }
 
-function* passingFilters(snapshot: Snapshot, endpoints: SnapshotEndpoint[], data: Buffer): Sliced<SnapshotEndpoint[]> {
+function* passingFilters(snapshot: Snapshot, endpoints: Subscriber[], data: Buffer): Sliced<Subscriber[]> {
   if (endpoints.every(({ filter }) => filter === null)) return endpoints;
   const passes = snapshot.filters.read(data);
-  const passing: SnapshotEndpoint[] = [];
+  const passing: Subscriber[] = [];
   for (const endpoint of endpoints) {
     if (endpoint.filter === null || passes(endpoint.filter)) passing.push(endpoint);
     yield;
@@ -40,7 +40,7 @@ export function* fanOut<Event extends { type: string; data: Buffer }>(
   events: Event[],
   onMatched: (deliveries: number) => void,
 ): Sliced<Map<Event, FanOut>> {
-  const byType = new Map<string, SnapshotEndpoint[]>();
+  const byType = new Map<string, Subscriber[]>();
   const fanOuts = new Map<Event, FanOut>();
   let deliveries = 0;
   for (const event of events) {

@@ -10,7 +10,7 @@ import { ApiError } from '@hookline/contract';
 import { isSilence, isUnavailable, isUniqueViolation } from '@hookline/db';
 import { Batcher } from '@hookline/runtime';
 import type { Context } from '../context.ts';
-import { SnapshotCache, type Snapshot } from '../workspaces/snapshots.ts';
+import { SnapshotCache, type Snapshot } from './snapshots.ts';
 import { GroupScheduler, type Entry, type GroupKind } from './group-scheduler.ts';
 import { Submission, type Draft } from './submission.ts';
 import {
@@ -33,7 +33,7 @@ const SNAPSHOTS_AT_ONCE = 250;
 
 export class Publisher {
   readonly #context: Context;
-  readonly #snapshots: SnapshotCache;
+  readonly #snapshots = new SnapshotCache();
   readonly #loading: Batcher<Wanted, Snapshot | undefined>;
   readonly #scheduler: GroupScheduler<Submission, Committed | Deferred>;
   readonly #underWay = new Set<Promise<unknown>>();
@@ -42,7 +42,6 @@ export class Publisher {
 
   constructor(context: Context) {
     this.#context = context;
-    this.#snapshots = new SnapshotCache(context);
     this.#scheduler = new GroupScheduler({
       write: (kind, entries) => this.#write(kind, entries),
       failsAll: isSilence,

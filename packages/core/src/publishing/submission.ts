@@ -1,7 +1,7 @@
 import { ApiError, LIMITS } from '@hookline/contract';
 import { storePayload, type EventInsert, type StoredPayload } from '@hookline/db';
 import { groupBy, inSlices, type Sliced } from '@hookline/runtime';
-import type { Snapshot } from '../workspaces/snapshots.ts';
+import type { Snapshot } from './snapshots.ts';
 import { fanOut, type FanOut } from './fan-out.ts';
 
 /** An event as it was asked for. */

@@ -13,7 +13,7 @@ import {
 import type { Scheduled } from '@hookline/queue';
 import { within } from '@hookline/runtime';
 import type { Context } from '../context.ts';
-import type { SnapshotCache } from '../workspaces/snapshots.ts';
+import type { SnapshotCache } from './snapshots.ts';
 import { planGroup, type Plan, type Planned } from './plan-group.ts';
 import type { Submission } from './submission.ts';
 

@@ -16,17 +16,17 @@ import type { Context } from '../context.ts';
 import { FormatCache, type Formats } from '../formats/format-cache.ts';
 import { HOLD, IS_HELD, type Hold } from '../owed/holds.ts';
 import type { Moved } from '../owed/outcomes.ts';
-import { IN_FLIGHT, type PendingState } from '../owed/states.ts';
-import { SnapshotCache, type Snapshot } from '../workspaces/snapshots.ts';
+import { GOES_AT_ONCE, IN_FLIGHT, type PendingState } from '../owed/states.ts';
 import { CLAIMED_PLACE } from './ordering.ts';
 import { outlastOutage } from './outlast-outage.ts';
+import { RECIPIENT_REVISION, Recipients, type Recipient } from './recipients.ts';
 
 /** What a worker needs in order to decide on, and make, an attempt. */
 export interface DueDelivery extends PendingState, StoredPayload {
   id: string;
   workspaceKey: number;
-  /** The workspace's version at this moment. */
-  version: number;
+  /** That of its recipient at this moment. */
+  revision: string | null;
   /** That of the operator's formats at this moment. Null if there are none. */
   formatsRevision: string | null;
   endpointId: string;
@@ -48,8 +48,8 @@ export interface DueDelivery extends PendingState, StoredPayload {
 
 export interface Loaded {
   delivery: DueDelivery;
-  /** Missing if the workspace has been deleted. */
-  workspace: Snapshot | undefined;
+  /** Missing if the endpoint or its workspace has been deleted. */
+  recipient: Recipient | undefined;
   formats: Formats;
 }
 
@@ -63,15 +63,16 @@ const GROUP_SIZE = 250;
 // A claim that a crash of Postgres loses costs a repeat at worst, so it does not wait for the disk.
 const claim = statement<{ ids: string[]; worker: string; now: Date; maxDataBytes: number }, DueDelivery>(
   `WITH judged AS MATERIALIZED (
-     SELECT *, hold IS NULL AND due_at <= $now AND (claimed_by = $worker OR NOT ${IN_FLIGHT}) IS TRUE AS claimed FROM (
-       SELECT *, ${HOLD} AS hold FROM (SELECT * FROM owed WHERE id = ANY($ids::uuid[]) FOR NO KEY UPDATE SKIP LOCKED) o OFFSET 0
+     SELECT *, hold IS NULL AND goes_at <= $now AND (claimed_by = $worker OR NOT ${IN_FLIGHT}) IS TRUE AS claimed FROM (
+       SELECT *, ${HOLD} AS hold, least(due_at, CASE WHEN ${GOES_AT_ONCE} THEN $now::timestamptz END) AS goes_at
+       FROM (SELECT * FROM owed WHERE id = ANY($ids::uuid[]) FOR NO KEY UPDATE SKIP LOCKED) o OFFSET 0
      ) o
    ), marked AS (
      UPDATE owed o SET claimed_by = $worker, claimed_until = ${CLAIM_ENDS}, place = ${CLAIMED_PLACE}
      WHERE id = ANY(ARRAY(SELECT id FROM judged WHERE claimed)) AND ${WITHOUT_WAITING_FOR_DISK}
    )
    SELECT o.id, o.workspace_key, o.endpoint_id, o.event_id, o.event_type, o.event_sequence, o.data_bytes, o.origin,
-          o.attempt_count, o.reconcile_round, o.due_at, o.hold, o.claimed,
+          o.attempt_count, o.reconcile_round, o.goes_at AS due_at, o.hold, o.claimed,
           CASE WHEN o.released_by = 'recovery' THEN o.recovery_id END AS recovery_id,
           CASE WHEN o.released_by = 'recovery' THEN (SELECT rate_per_second FROM recoveries WHERE id = o.recovery_id) END
             IS NOT NULL AS paced,
@@ -79,7 +80,7 @@ const claim = statement<{ ids: string[]; worker: string; now: Date; maxDataBytes
           event.idempotency_key AS event_idempotency_key, event.traceparent AS event_traceparent,
           CASE WHEN o.claimed AND o.data_bytes <= $maxDataBytes THEN event.data END AS data, event.inflated_bytes,
           ${FORMATS_REVISION} AS formats_revision,
-          (SELECT settings_version FROM workspace_counters c WHERE c.workspace_key = o.workspace_key) AS version
+          ${RECIPIENT_REVISION} AS revision
    FROM judged o, LATERAL (SELECT * FROM events WHERE id = o.event_id LIMIT 1) event`,
   'prepared',
 );
@@ -109,7 +110,7 @@ function inOrderOf<Row extends { id: string }>(ids: string[], rows: Row[]): (Row
   return ids.map((id) => byId.get(id));
 }
 
-/** One worker's claims. It reads deliveries in groups, each with its workspace and the formats as of that very moment. */
+/** One worker's claims. It reads deliveries in groups, each with its recipient and the formats as of that very moment. */
 export class Claims {
   readonly worker = randomBytes(6).toString('hex');
   /** When each was made. */
@@ -123,7 +124,7 @@ export class Claims {
   constructor(context: Context, giveUp: AbortSignal) {
     const { db, clock } = context;
     const { worker } = this;
-    const snapshots = new SnapshotCache(context);
+    const recipients = new Recipients(context);
     const formatCache = new FormatCache();
     const warn = throttledWarning(context.logger, 'Postgres does not answer; deliveries wait');
 
@@ -131,11 +132,11 @@ export class Claims {
       const rows = await claim(db, { ids, worker, now: clock.now(), maxDataBytes });
       if (!rows[0]) return ids.map(() => undefined);
       for (const { id, claimed } of rows) if (claimed) this.#claimed.set(id, performance.now());
-      const workspaces = await snapshots.get(db, rows);
+      const found = await recipients.get(rows);
       const formats = await formatCache.get(db, rows[0].formatsRevision);
       return inOrderOf(ids, rows).map(
         (delivery) =>
-          delivery && { delivery: withPayload(delivery), workspace: workspaces.get(delivery.workspaceKey), formats },
+          delivery && { delivery: withPayload(delivery), recipient: found.get(delivery.endpointId), formats },
       );
     };
     const batcher = <Result>(maxWeight: number, run: (ids: string[]) => Promise<Result[]>): Batcher<string, Result> =>

@@ -23,20 +23,20 @@ export class CostlyRequests {
    * none waits in memory.
    */
   async write<Written extends { grownBy: number }>(
-    workspaceId: string,
+    workspaceKey: number,
     write: () => Written,
   ): Promise<(Written & { release?: Release }) | undefined> {
     const first = await inSlices(
-      workspaceId,
+      workspaceKey,
       asOneStep(() => {
         const written = write();
         return written.grownBy > FREE_BYTES ? written.grownBy : written;
       }),
     );
     if (typeof first !== 'number') return first;
-    const release = await this.#room.acquire(workspaceId, first, MAX_WAIT_MS);
+    const release = await this.#room.acquire(workspaceKey, first, MAX_WAIT_MS);
     try {
-      return release && { ...(await inSlices(workspaceId, asOneStep(write))), release };
+      return release && { ...(await inSlices(workspaceKey, asOneStep(write))), release };
     } catch (error) {
       release?.();
       throw error;

@@ -1,15 +1,14 @@
 import { createHash } from 'node:crypto';
-import type { Keyring } from '@hookline/db';
+import type { EndpointSettings, Keyring } from '@hookline/db';
 import type { Grant, TlsIdentity } from '@hookline/egress';
 import { oauth2Of } from '../endpoints/oauth2.ts';
 import { tlsOf } from '../endpoints/tls.ts';
-import type { SnapshotEndpoint } from '../workspaces/snapshots.ts';
 
 /** Made of stored values, so that tokens and connections outlast a change to anything else in the workspace. */
 const nameOf = (...stored: (string | null)[]): string =>
   createHash('sha256').update(JSON.stringify(stored)).digest('base64');
 
-export function identityOf(keyring: Keyring, endpoint: SnapshotEndpoint): TlsIdentity | undefined {
+export function identityOf(keyring: Keyring, endpoint: EndpointSettings): TlsIdentity | undefined {
   const { id, tls, clientKey } = endpoint;
   if (tls === null) return undefined;
   const { chain, ca } = tlsOf(endpoint);
@@ -17,7 +16,7 @@ export function identityOf(keyring: Keyring, endpoint: SnapshotEndpoint): TlsIde
   return { name: nameOf(id, tls), cert: chain?.pem, key, ca: ca?.pem };
 }
 
-export function grantOf(keyring: Keyring, endpoint: SnapshotEndpoint): Grant | undefined {
+export function grantOf(keyring: Keyring, endpoint: EndpointSettings): Grant | undefined {
   const { id, url, oauth2, clientSecret, tls } = endpoint;
   const settings = oauth2Of(endpoint);
   if (settings === null || clientSecret === null) return undefined;

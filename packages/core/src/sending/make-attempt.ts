@@ -1,4 +1,5 @@
 import type { Policy } from '@hookline/contract';
+import type { EndpointSettings } from '@hookline/db';
 import { OAuth2Sender, type Post, type Sender, type SendResult } from '@hookline/egress';
 import { maskEchoes, tracesOf, type Release } from '@hookline/runtime';
 import { RenderError } from '@hookline/signing/formats';
@@ -6,18 +7,16 @@ import type { Context } from '../context.ts';
 import type { Formats } from '../formats/format-cache.ts';
 import type { StoredHeaders } from '../log/deliveries.ts';
 import { isTest } from '../owed/states.ts';
-import type { Snapshot, SnapshotEndpoint } from '../workspaces/snapshots.ts';
 import type { DueDelivery } from './claims.ts';
 import { CostlyRequests } from './costly-requests.ts';
+import type { Recipient } from './recipients.ts';
 import { RequestWriter, type WrittenRequest } from './request-writer.ts';
 import type { Outcome } from './retry-schedule.ts';
 import { StallWatch } from './stall-watch.ts';
 import { toStoredHeaders } from './stored-headers.ts';
 
-export interface Sendable {
+export interface Sendable extends Recipient {
   delivery: DueDelivery;
-  workspace: Snapshot;
-  endpoint: SnapshotEndpoint;
   formats: Formats;
 }
 
@@ -50,7 +49,7 @@ export class AttemptMaker {
   readonly #stalls = new StallWatch();
   readonly #costly = new CostlyRequests();
   /** A change to an endpoint makes a new object of it, so this needs no invalidation. */
-  readonly #writers = new WeakMap<SnapshotEndpoint, RequestWriter>();
+  readonly #writers = new WeakMap<EndpointSettings, RequestWriter>();
   readonly #oauth2: OAuth2Sender;
 
   constructor(
@@ -67,7 +66,7 @@ export class AttemptMaker {
     const writer = this.#writerOf(sendable);
     const { url } = writer;
     const write = (): Prepared => this.#write(writer, sendable);
-    const prepared = writer.isCheap ? write() : await this.#costly.write(workspace.id, write);
+    const prepared = writer.isCheap ? write() : await this.#costly.write(workspace.key, write);
     if (!prepared) return undefined;
     const { startedAt, request, release } = prepared;
     // The body is a copy, and one is enough to hold while a slow receiver thinks.
@@ -114,6 +113,12 @@ export class AttemptMaker {
       error,
       body: maskEchoes(body, traces),
     };
+  }
+
+  /** Waits for the workspace's turn at the event loop. Release it once the attempt has ended. */
+  async awaitTurn(sendable: Sendable): Promise<Release> {
+    const { url, identity } = this.#writerOf(sendable);
+    return this.sender.awaitTurn({ workspaceKey: sendable.workspace.key, url, identity }, sendable.delivery.dataBytes);
   }
 
   /** Gets the endpoint's OAuth2 token ahead of an attempt, if it needs one. The attempt reports a failure. */

@@ -1,4 +1,4 @@
-import type { Keyring } from '@hookline/db';
+import type { EndpointSettings, Keyring } from '@hookline/db';
 import type { Grant, TlsIdentity } from '@hookline/egress';
 import { secretsOfRequest, tracesOf } from '@hookline/runtime';
 import {
@@ -12,7 +12,6 @@ import {
   type EventFacts,
   type Signer,
 } from '@hookline/signing/formats';
-import type { SnapshotEndpoint } from '../workspaces/snapshots.ts';
 import { grantOf, identityOf } from './endpoint-credentials.ts';
 
 export interface WrittenRequest {
@@ -38,7 +37,7 @@ export class RequestWriter {
 
   constructor(
     keyring: Keyring,
-    private readonly endpoint: SnapshotEndpoint,
+    private readonly endpoint: EndpointSettings,
     readonly format: CompiledFormat,
     now: Date,
   ) {

@@ -1,7 +1,7 @@
 import type { Database } from '@hookline/db';
 import type { Sender } from '@hookline/egress';
 import { dueOf, type JobRun, type NextStep } from '@hookline/queue';
-import type { Batcher } from '@hookline/runtime';
+import type { Batcher, Release } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { endStopped } from '../owed/end-stopped.ts';
 import { isStop } from '../owed/holds.ts';
@@ -59,18 +59,22 @@ export class DeliveryRunner {
   async run(job: JobRun): Promise<NextStep> {
     const askedAt = performance.now();
     let loaded: Loaded | undefined;
+    let endTurn: Release | undefined;
     try {
       loaded = await this.#claims.take(job.deliveryId);
       let found = await this.#decide(job, loaded);
       if ('kind' in found) return found;
       const { delivery, endpoint } = found;
       if (!(await job.acquireSlot(endpoint))) return this.#waitUntil(delivery.dueAt);
+      // It comes before the check below, so that what has stopped the delivery meanwhile holds. A fault shows in the attempt.
+      endTurn = await this.#attempts.awaitTurn(found).catch(() => undefined);
       const waitMs = delivery.paced ? await this.#awaitPace(found) : 0;
       if (waitMs > 0) return waitFor(delivery.dueAt, waitMs);
       if (!delivery.data || performance.now() - askedAt > FRESH_MS)
         found = await this.#decide(job, await this.#claims.retake(delivery));
       return 'kind' in found ? found : await this.#sendAndRecord(job, found);
     } finally {
+      endTurn?.();
       const released = await this.#claims.release(job.deliveryId);
       if (released && loaded) await this.#wakeNext(loaded.delivery, released);
     }
@@ -97,20 +101,25 @@ export class DeliveryRunner {
       await this.#context.queue.offerBacklogs([endpointId]);
       return DONE;
     }
-    const { delivery, workspace, formats } = loaded;
+    const { delivery, recipient, formats } = loaded;
     const { hold, dueAt } = delivery;
-    const endpoint = workspace?.endpoints.get(endpointId);
-    if (delivery.claimed) return workspace && endpoint ? { delivery, workspace, endpoint, formats } : waitFor(dueAt, 0);
+    if (delivery.claimed) return recipient ? { delivery, formats, ...recipient } : waitFor(dueAt, 0);
     if (isStop(hold)) return this.#endStopped(loaded);
     if (dueAt > now) return this.#waitUntil(dueAt);
     if (hold === null) return waitFor(dueAt, CLAIMED_WAIT_MS);
-    return { kind: 'held', due: dueOf(dueAt, now), stillHeld: async () => (await this.#claims.look(id))?.held ?? true };
+    return {
+      kind: 'held',
+      due: dueOf({ nextAttemptAt: dueAt }, now),
+      stillHeld: async () => (await this.#claims.look(id))?.held ?? true,
+    };
   }
 
   /** If it does not end, it has its own time back, or has been claimed. Its next run will tell. */
-  async #endStopped({ delivery, workspace }: Loaded): Promise<NextStep> {
+  async #endStopped({ delivery, recipient }: Loaded): Promise<NextStep> {
     const context = this.#context;
-    const batch = await this.#shareOf(workspace?.id).transaction((tx) => endStopped(context, tx, [delivery.id]));
+    const batch = await this.#shareOf(recipient?.workspace.id).transaction((tx) =>
+      endStopped(context, tx, [delivery.id]),
+    );
     await context.tryQueue(batch.tellQueue);
     return batch.ended.length > 0 ? DONE : waitFor(delivery.dueAt, batch.count > 0 ? 0 : CLAIMED_WAIT_MS);
   }
@@ -121,7 +130,7 @@ export class DeliveryRunner {
   }
 
   #waitUntil(dueAt: Date, failure?: string): NextStep {
-    return { kind: 'wait', due: dueOf(dueAt, this.#context.clock.now()), failure };
+    return { kind: 'wait', due: dueOf({ nextAttemptAt: dueAt }, this.#context.clock.now()), failure };
   }
 
   /** It comes before the job is done, so that a fault here repeats the job, and no line is left waiting. */

@@ -1,9 +1,9 @@
 import { MASK } from '@hookline/contract';
+import type { EndpointSettings } from '@hookline/db';
 import type { Exchange } from '@hookline/egress';
 import { hasEcho, secretsOfRequest, tracesOf } from '@hookline/runtime';
 import { headerName, type CompiledFormat } from '@hookline/signing/formats';
 import type { StoredHeaders } from '../log/deliveries.ts';
-import type { SnapshotEndpoint } from '../workspaces/snapshots.ts';
 
 const ALWAYS_MASKED = ['authorization', 'proxy-authorization', 'set-cookie'];
 const SIGNATURES = new Set(['signature', 'previous_signature']);
@@ -29,7 +29,7 @@ function masked(headers: object, isSecret: (name: string, text: string) => boole
 /** Masks the endpoint's own headers and all credentials, and each header of the response that repeats one. */
 export function toStoredHeaders(
   exchange: Exchange,
-  endpoint: SnapshotEndpoint,
+  endpoint: EndpointSettings,
   format: CompiledFormat,
   traces: string[],
 ): StoredHeaders {

@@ -2,13 +2,14 @@
 export const ENDPOINTS = `
 local IDLE_ENDPOINT_SECONDS = 3600
 local STALE_COUNTS_MS = 60000
+local QUICK_FOR_MS = 2000
 
 local total = { reserved = call('ZCARD', RESERVED), acquired = call('ZCARD', ACQUIRED) }
 total.kib = tonumber(call('GET', TOTAL_KIB)) or 0
 local loadedEndpoints = {}
 
 local FIELDS, DEFAULTS = {}, {
-  workspace = '', maxConcurrency = request.defaultLimit, rate = 0, speed = 'untried',
+  workspace = '', maxConcurrency = request.defaultLimit, rate = 0, speed = 'untried', judgedAt = 0,
   reserved = 0, acquired = 0, kib = 0, lastSlotAt = 0, counted = '', turn = '', bookmark = '', lease = '',
 }
 for field in pairs(DEFAULTS) do FIELDS[#FIELDS + 1] = field end
@@ -25,6 +26,10 @@ local function loadEndpoint(id)
   if endpoint.workspace == '' then endpoint.workspace = id end
   -- Its slots have long expired, so any that are still counted were in a set that Redis has evicted.
   if now - endpoint.lastSlotAt > STALE_COUNTS_MS then endpoint.reserved, endpoint.acquired, endpoint.kib = 0, 0, 0 end
+  -- Thousands of endpoints that were quick a while ago may all hang now, so only a recent answer counts.
+  if endpoint.speed == 'quick' and endpoint.turn == '' and endpoint.counted == '' and now - endpoint.judgedAt > QUICK_FOR_MS then
+    endpoint.speed = 'untried'
+  end
   loadedEndpoints[id] = endpoint
   return endpoint
 end
@@ -32,6 +37,11 @@ end
 local function setLimits(id, maxConcurrency, rate)
   local endpoint = loadEndpoint(id)
   endpoint.maxConcurrency, endpoint.rate = maxConcurrency, rate
+end
+
+local function setSpeed(id, speed)
+  local endpoint = loadEndpoint(id)
+  endpoint.speed, endpoint.judgedAt = speed, now
 end
 
 -- Keeps the counts in step with a set that has gained (1) or lost (-1) a member. The state is 'reserved' or 'acquired'.

@@ -15,7 +15,7 @@ local function each(list) return ipairs(list or {}) end
 
 -- What frees room comes first, so that the same run can hand it out again.
 for _, limits in each(request.limits) do setLimits(unpack(limits)) end
-for _, speed in each(request.speed) do loadEndpoint(speed[1]).speed = speed[2] end
+for _, speed in each(request.speed) do setSpeed(unpack(speed)) end
 for _, entry in each(request.cancelReservation) do removeSlot('reserved', entry) end
 for _, slot in each(request.renew) do addSlot('acquired', slot) end
 for _, slot in each(request.release) do removeSlot('acquired', slot) end

@@ -1,0 +1,50 @@
+import type { Socket } from 'node:net';
+import { awaitLoopTurn, type Release } from '@hookline/runtime';
+import { signingMsOf, type TlsIdentity } from './tls-identity.ts';
+
+/** Where a request goes, and on whose behalf. Requests share a socket if their origin and identity are the same. */
+export interface Target {
+  workspaceKey: number;
+  url: URL;
+  identity?: TlsIdentity;
+}
+
+// What these take of the event loop, at the least. A client certificate's signature is measured for each key.
+const REQUEST_MS = 0.05;
+const CONNECT_MS = 0.1;
+const HANDSHAKE_MS = 0.5;
+const BYTES_PER_MS = 500_000;
+
+/** Counts the sockets to each origin and the requests that want one, to tell whether a request will have to connect. */
+export class Origins {
+  readonly #counts = new Map<string, { sockets: number; requests: number }>();
+
+  /** Waits until the workspace may start a request with so many bytes. Release it when the request has ended. */
+  async awaitTurn(target: Target, bytes: number): Promise<Release> {
+    const name = nameOf(target);
+    await awaitLoopTurn(target.workspaceKey, () => {
+      const { sockets, requests } = this.#count(name, 'requests', 1);
+      return REQUEST_MS + bytes / BYTES_PER_MS + (requests > sockets ? connectingMs(target) : 0);
+    });
+    return () => void this.#count(name, 'requests', -1);
+  }
+
+  opened(target: Target, socket: Socket): void {
+    const name = nameOf(target);
+    this.#count(name, 'sockets', 1);
+    socket.once('close', () => this.#count(name, 'sockets', -1));
+  }
+
+  #count(name: string, what: 'sockets' | 'requests', change: number): { sockets: number; requests: number } {
+    const counts = this.#counts.get(name) ?? { sockets: 0, requests: 0 };
+    counts[what] += change;
+    if (counts.sockets + counts.requests === 0) this.#counts.delete(name);
+    else this.#counts.set(name, counts);
+    return counts;
+  }
+}
+
+const nameOf = ({ url, identity }: Target): string => (identity?.name ?? '') + url.origin;
+
+const connectingMs = ({ url, identity }: Target): number =>
+  CONNECT_MS + (url.protocol === 'https:' ? HANDSHAKE_MS + (identity ? signingMsOf(identity) : 0) : 0);

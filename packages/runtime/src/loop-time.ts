@@ -1,0 +1,72 @@
+// New work starts in turn, by how much of the event loop's time each owner has had.
+//
+// Counting starts is not enough, since one request costs 0.2 ms, and another needs a handshake that signs for 7 ms. That
+// time is spent later, inside Node, when the server answers. So whoever starts work *books* the time that it will take, and
+// nothing more starts until that time has passed. The next start goes to the owner that has used least. An owner that has
+// been away comes back level with the latest one to be served: it waits for one booking at most, and has saved up nothing.
+import type { Owner } from './fair-queue.ts';
+
+interface Start {
+  /** Asked when its turn has come. */
+  expectedMs(): number;
+  go(): void;
+}
+
+interface Account {
+  usedMs: number;
+  waiting: Start[];
+}
+
+/** How far ahead the loop may be booked. Light work starts in groups of this size. */
+const AHEAD_MS = 8;
+
+const accounts = new Map<Owner, Account>();
+let level = 0;
+let bookedUntil = 0;
+let timer: NodeJS.Timeout | undefined;
+
+function book(account: Account, start: Start, now: number): void {
+  const ms = start.expectedMs();
+  account.usedMs += ms;
+  bookedUntil = Math.max(bookedUntil, now) + ms;
+  start.go();
+}
+
+function leastUsed(): Account | undefined {
+  let least: Account | undefined;
+  for (const [owner, account] of accounts) {
+    if (account.waiting.length === 0 && account.usedMs <= level) accounts.delete(owner);
+    if (account.waiting.length > 0 && account.usedMs < (least?.usedMs ?? Infinity)) least = account;
+  }
+  return least;
+}
+
+function serve(): void {
+  const now = performance.now();
+  for (let next = leastUsed(); next; next = leastUsed()) {
+    if (bookedUntil - now > AHEAD_MS) return void timer?.refresh();
+    level = next.usedMs;
+    book(next, next.waiting.shift() as Start, now);
+  }
+  accounts.clear();
+  timer = undefined;
+}
+
+/** Resolves when the owner may start work that will take `expectedMs` of the loop. On a loop with room, that is at once. */
+export function awaitLoopTurn(owner: Owner, expectedMs: () => number): Promise<void> {
+  return new Promise((go) => {
+    const now = performance.now();
+    const account = accounts.get(owner) ?? { usedMs: level, waiting: [] };
+    if (!timer && bookedUntil - now <= AHEAD_MS) return book(account, { expectedMs, go }, now);
+    account.usedMs = Math.max(account.usedMs, level);
+    account.waiting.push({ expectedMs, go });
+    accounts.set(owner, account);
+    timer ??= setTimeout(serve, 1);
+  });
+}
+
+/** Counts time that the owner's work has taken beyond what it booked. That matters only while others wait. */
+export function chargeLoopTime(owner: Owner, ms: number): void {
+  const account = accounts.get(owner);
+  if (account) account.usedMs += ms;
+}
