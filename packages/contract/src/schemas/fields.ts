@@ -25,6 +25,11 @@ export const workspaceId = z
   .regex(/^[A-Za-z0-9_.:-]{1,128}$/, 'expected 1 to 128 letters, digits or _ . : -')
   .refine((id) => id !== '.' && id !== '..', 'must not be . or .., which a URL path cannot hold');
 
+export const workspacePatterns = z
+  .array(z.string().regex(/^[A-Za-z0-9_.:-]{1,128}\*?$/, "expected a workspace's id, or a prefix such as test_*"))
+  .min(1, 'expected at least one id or prefix; leave it out for all workspaces')
+  .max(1000);
+
 export const emailAddress = z.email({ pattern: z.regexes.html5Email, error: 'expected one email address' }).max(254);
 
 export const metadataField = z
