@@ -4,7 +4,7 @@ import { CallerGate } from '../components/CallerGate.tsx';
 import { PageRouter } from '../components/PageRouter.tsx';
 import { ConsolePages } from './ConsolePages.tsx';
 import './console.css';
-import { RoleContext } from './role.ts';
+import { RoleContext } from './rights.ts';
 import { SignIn, SignInAgain } from './SignIn.tsx';
 
 function Gate(): ReactNode {

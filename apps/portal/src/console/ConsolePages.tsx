@@ -20,7 +20,7 @@ import { OverviewPage } from './overview/OverviewPage.tsx';
 import { TroubledPage } from './overview/TroubledPage.tsx';
 import { PortalRedirect } from './PortalLink.tsx';
 import { PublishPage } from './PublishPage.tsx';
-import { useRights } from './role.ts';
+import { useRights } from './rights.ts';
 import { SearchBox } from './SearchBox.tsx';
 import { SearchPage } from './SearchPage.tsx';
 import { AuditLogPage } from './team/AuditLogPage.tsx';

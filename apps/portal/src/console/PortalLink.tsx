@@ -3,7 +3,7 @@ import { useEffect, type ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
 import { useApi } from '../api/ApiProvider.tsx';
 import { Loaded, Skeleton } from '../components/Loaded.tsx';
-import { useRights } from './role.ts';
+import { useRights } from './rights.ts';
 
 interface PortalLinkProps {
   workspaceId: string;

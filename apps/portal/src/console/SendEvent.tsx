@@ -5,7 +5,7 @@ import { isCancelledAt, outcomeAt, outcomesCall, useOutcomes } from '../api/outc
 import { EVERY, useAnswer } from '../api/queries.ts';
 import { DialogButton } from '../components/Dialog.tsx';
 import { Form } from '../components/Form.tsx';
-import { useRights } from './role.ts';
+import { useRights } from './rights.ts';
 
 interface SendEventProps {
   workspaceId: string;

@@ -11,7 +11,7 @@ import { Form } from '../../components/Form.tsx';
 import { Loaded } from '../../components/Loaded.tsx';
 import { PageHeader } from '../../components/PageHeader.tsx';
 import { FieldError } from '../../text/faults.ts';
-import { useRights } from '../role.ts';
+import { useRights } from '../rights.ts';
 import { definitionOf, readDefinition, saveDefinition } from './definition.ts';
 import { DefinitionField } from './DefinitionField.tsx';
 

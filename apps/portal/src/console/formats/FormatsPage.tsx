@@ -7,7 +7,7 @@ import { Loaded } from '../../components/Loaded.tsx';
 import { PageHeader } from '../../components/PageHeader.tsx';
 import { Pager, usePageQuery } from '../../components/Pager.tsx';
 import { Table } from '../../components/Table.tsx';
-import { useRights } from '../role.ts';
+import { useRights } from '../rights.ts';
 
 export function FormatsPage(): ReactNode {
   const formats = useAnswer('GET /formats', { query: usePageQuery() });

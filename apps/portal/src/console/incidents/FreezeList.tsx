@@ -8,7 +8,7 @@ import { Loaded } from '../../components/Loaded.tsx';
 import { Pager, usePageQuery } from '../../components/Pager.tsx';
 import { Table, type Column } from '../../components/Table.tsx';
 import { Time } from '../../components/Time.tsx';
-import { useRights } from '../role.ts';
+import { useRights } from '../rights.ts';
 import { countPending, describeScope, scopeOf } from './scope.ts';
 
 const COLUMNS: Column<Freeze>[] = [

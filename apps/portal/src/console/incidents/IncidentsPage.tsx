@@ -3,7 +3,7 @@ import { useFilters } from '../../components/address.ts';
 import { Card } from '../../components/Card.tsx';
 import { DialogButton } from '../../components/Dialog.tsx';
 import { PageHeader } from '../../components/PageHeader.tsx';
-import { useRights } from '../role.ts';
+import { useRights } from '../rights.ts';
 import { CancelForm } from './CancelForm.tsx';
 import { CancellationProgress } from './CancellationProgress.tsx';
 import { FreezeForm } from './FreezeForm.tsx';

@@ -8,7 +8,7 @@ import { Loaded } from '../../components/Loaded.tsx';
 import { PageHeader } from '../../components/PageHeader.tsx';
 import { RangePicker, useRange } from '../../components/RangePicker.tsx';
 import { countOf } from '../../text/numbers.ts';
-import { useRights } from '../role.ts';
+import { useRights } from '../rights.ts';
 import { BacklogFigures } from './BacklogFigures.tsx';
 import { FirstDelivery } from './FirstDelivery.tsx';
 import { ServiceNotices } from './ServiceNotices.tsx';

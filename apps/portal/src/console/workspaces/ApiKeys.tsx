@@ -14,7 +14,7 @@ import { ShownOnce } from '../../components/ShownOnce.tsx';
 import { Table, type Column } from '../../components/Table.tsx';
 import { Tags } from '../../components/Tags.tsx';
 import { Time } from '../../components/Time.tsx';
-import { useRights } from '../role.ts';
+import { useRights } from '../rights.ts';
 
 const SCOPES: Record<Scope, string> = {
   read: 'See endpoints, deliveries and the feed.',

@@ -13,7 +13,7 @@ import { Loaded } from '../../components/Loaded.tsx';
 import { PageHeader } from '../../components/PageHeader.tsx';
 import { FieldError } from '../../text/faults.ts';
 import { PortalLink } from '../PortalLink.tsx';
-import { useRights } from '../role.ts';
+import { useRights } from '../rights.ts';
 import { ApiKeys } from './ApiKeys.tsx';
 import { PolicyForm } from './PolicyForm.tsx';
 import { confirmRetention } from './retention.ts';

@@ -10,7 +10,7 @@ import { PageHeader } from '../../components/PageHeader.tsx';
 import { Pager, usePageQuery } from '../../components/Pager.tsx';
 import { Table } from '../../components/Table.tsx';
 import { Time } from '../../components/Time.tsx';
-import { useRights } from '../role.ts';
+import { useRights } from '../rights.ts';
 
 export function WorkspacesPage(): ReactNode {
   const [filters] = useFilters('q');
