@@ -245,9 +245,10 @@ test('the secret stays with its token server and its origin', async () => {
 
 test('settings that cannot work are refused by name', async () => {
   const tokens = await startTokenServer();
-  const { patch, receiver } = await withOAuth2(tokens.oauth2);
+  const { workspace, patch, receiver } = await withOAuth2(tokens.oauth2);
   const headers = { Authorization: 'HMAC {{signature}}' };
   await ok(admin.put('/formats/in-authorization', { body: '{{data}}', signed: '{{body}}', headers }));
+  await ok(admin.patch(`/workspaces/${workspace.id}`, { policy: { formats: ['in-authorization'] } }));
   const withUrl = (token_url) => ({ oauth2: { ...tokens.oauth2, token_url } });
   for (const [fields, message] of [
     [{ headers: { authorization: 'x' } }, /^422 oauth2: .*headers.Authorization/],

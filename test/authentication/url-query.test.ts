@@ -42,7 +42,8 @@ test('only a caller with write sees the values, wherever a URL is shown', async 
 test('the real query is sent and signed', async () => {
   const definition = { body: '{{data}}', signed: '{{url}}{{body}}', headers: { 'X-Signature': '{{signature}}' } };
   const format = await ok(admin.put('/formats/signs-url', definition));
-  const { endpoint, receiver, send, patch } = await withQuery();
+  const { workspace, endpoint, receiver, send, patch } = await withQuery();
+  await ok(admin.patch(`/workspaces/${workspace.id}`, { policy: { formats: ['signs-url'] } }));
   await ok(patch({ format: 'signs-url' }));
   await send();
   const [{ url, raw, headers }] = receiver.requests;

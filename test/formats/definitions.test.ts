@@ -14,7 +14,7 @@ await ok(admin.put('/formats/usual', BARE));
 async function setUp(name, definition, settings = {}, answer = 200) {
   const format = await ok(admin.put(`/formats/${name}`, definition));
   const receiver = await startReceiver(answer);
-  const workspace = await system.workspace({ policy: { retry_schedule: [1] } });
+  const workspace = await system.workspace({ policy: { retry_schedule: [1], formats: [name, 'combined'] } });
   return {
     format,
     receiver,
@@ -23,7 +23,7 @@ async function setUp(name, definition, settings = {}, answer = 200) {
   };
 }
 
-test('any key lists the formats by name, a page at a time, and a copy of a built-in one sends the same', async () => {
+test('an operator lists the formats by name, a page at a time, and a copy of a built-in one sends the same', async () => {
   const workspace = await system.workspace();
   const combined = await ok(workspace.get('/formats/combined'));
   expect(combined).toMatchObject({ built_in: true, signature_separator: ',v1=', algorithm: 'hmac-sha256' });
@@ -34,8 +34,8 @@ test('any key lists the formats by name, a page at a time, and a copy of a built
   expect([first.body, Object.keys(first.headers)]).toEqual([second.body, Object.keys(second.headers)]);
   expect(endpoint.format).toBe('copy');
 
-  const page = await ok(workspace.get('/formats?limit=3'));
-  const rest = await ok(workspace.get(`/formats?limit=3&cursor=${page.next_cursor}`));
+  const page = await ok(admin.get('/formats?limit=3'));
+  const rest = await ok(admin.get(`/formats?limit=3&cursor=${page.next_cursor}`));
   const names = [...page.data, ...rest.data].map(({ name }) => name);
   expect(names).toEqual(['combined', 'copy', 'split', 'standard', 'standard-ed25519', 'usual']);
   expect([page.has_more, rest.has_more]).toEqual([true, false]);
@@ -89,6 +89,8 @@ test('a format that is in use keeps its kind of key, and cannot be deleted', asy
   const { workspace, endpoint } = await setUp('held', BARE);
   for (const change of [{ algorithm: 'hmac-sha1' }, { secret_encoding: 'hex' }])
     expect(refusal(await admin.put('/formats/held', { ...BARE, ...change }))).toMatch(/^409 FORMAT_IN_USE/);
+  expect(refusal(await admin.delete('/formats/held'))).toContain(`the policy of the workspace ${workspace.id}`);
+  await ok(admin.patch(`/workspaces/${workspace.id}`, { reset_policy: ['formats'] }));
   expect(refusal(await admin.delete('/formats/held'))).toContain(`named by the endpoint ${endpoint.id}`);
   await ok(workspace.delete(endpoint.path));
   await ok(admin.patch(`/workspaces/${workspace.id}`, { policy: { format: 'held' } }));
@@ -100,13 +102,39 @@ test('a format that is in use keeps its kind of key, and cannot be deleted', asy
   expect(refusal(await admin.delete('/formats/usual'))).toMatch(/^409 FORMAT_IN_USE .*HOOKLINE_POLICY/);
 });
 
+test("a workspace knows only the policy's formats and those of its endpoints", async () => {
+  for (const name of ['for-a-bank', 'offered']) await ok(admin.put(`/formats/${name}`, BARE));
+  const [workspace, { url }] = [await system.workspace(), await startReceiver()];
+  const names = async () => (await ok(workspace.get('/formats'))).data.map(({ name }) => name);
+  const add = (caller, format) =>
+    caller.post('/webhook-endpoints', { url, events: ['*'], format }, { 'workspace-id': workspace.id });
+  expect(await names()).toEqual(['combined', 'split', 'standard', 'standard-ed25519', 'usual']);
+
+  await ok(admin.patch(`/workspaces/${workspace.id}`, { policy: { formats: ['offered'] } }));
+  expect(await names()).toEqual(['offered', 'usual']);
+  const { id } = await ok(add(workspace, 'offered'));
+  for (const format of ['for-a-bank', 'split', 'none']) {
+    const refused = `422 VALIDATION_FAILED format: there is no format "${format}"; choose usual or offered`;
+    expect(refusal(await add(workspace, format))).toBe(refused);
+    expect(refusal(await workspace.patch(`/webhook-endpoints/${id}`, { format }))).toBe(refused);
+    expect((await workspace.get(`/formats/${format}`)).status).toBe(404);
+  }
+
+  await ok(add(admin, 'for-a-bank'));
+  expect(await names()).toEqual(['for-a-bank', 'offered', 'usual']);
+  await ok(workspace.get('/formats/for-a-bank'));
+  await ok(add(workspace, 'for-a-bank'));
+  const typo = await admin.patch(`/workspaces/${workspace.id}`, { policy: { formats: ['split', 'none'] } });
+  expect(refusal(typo)).toMatch(/^422 VALIDATION_FAILED policy.formats\[1\]: there is no format "none"/);
+});
+
 test('of a deletion and a new endpoint at once, exactly one succeeds', async () => {
   const [workspace, { url }] = [await system.workspace(), await startReceiver()];
   for (let round = 0; round < 15; round++) {
     const format = `raced-${round}`;
     await ok(admin.put(`/formats/${format}`, BARE));
     const answers = await Promise.all([
-      workspace.post('/webhook-endpoints', { url, events: ['*'], format }),
+      admin.post('/webhook-endpoints', { url, events: ['*'], format }, { 'workspace-id': workspace.id }),
       admin.delete(`/formats/${format}`),
     ]);
     expect(answers.map(({ status }) => status).join()).toMatch(/^(201,409|422,204)$/);

@@ -13,7 +13,8 @@ const system = await startSystem({}, ['api', 'worker']);
 const refusal = ({ status, body }) => `${status} ${body?.error?.message}`;
 
 async function setUp(settings = {}, policy = {}) {
-  const [receiver, workspace] = [await startReceiver(), await system.workspace({ policy })];
+  const formats = settings.format && [settings.format, 'combined'];
+  const [receiver, workspace] = [await startReceiver(), await system.workspace({ policy: { formats, ...policy } })];
   const endpoint = await workspace.addEndpoint(receiver, settings);
   async function deliver(data = {}) {
     const count = receiver.requests.length;
@@ -184,7 +185,7 @@ describe('the command line', () => {
   beforeAll(() => ok(system.admin.put('/formats/old', definition)));
 
   test.each(['old', 'standard-ed25519'])('listen verifies the %s format', async (format) => {
-    const workspace = await system.workspace();
+    const workspace = await system.workspace({ policy: { formats: [format] } });
     const env = { HOOKLINE_URL: system.url, HOOKLINE_KEY: workspace.key };
     const listening = startHookline(['listen', '--format', format], { env });
     await listening.printed(/(secret whsec|public key whpk)_/);

@@ -45,7 +45,10 @@ test('saving a format again with room for one signature ends the overlaps of its
   const paddle = { ...JSON.parse(readFileSync('examples/formats/paddle.json', 'utf8')), name: 'saved-again' };
   const save = (more) => ok(system.admin.put('/formats/saved-again', { ...paddle, ...more }));
   await save({ signature_separator: ';h1=' });
-  const [receiver, workspace] = [await startReceiver(), await system.workspace()];
+  const [receiver, workspace] = [
+    await startReceiver(),
+    await system.workspace({ policy: { formats: ['saved-again'] } }),
+  ];
   const endpoints = [
     await workspace.addEndpoint(receiver, { format: 'saved-again' }),
     await workspace.addEndpoint(receiver),
@@ -61,7 +64,7 @@ test('saving a format again with room for one signature ends the overlaps of its
 
 test.each(Object.keys(VERIFIERS))('%s has room for one signature, so a rotation has no overlap', async (name) => {
   await ok(system.admin.put(`/formats/${name}`, readFileSync(`examples/formats/${name}.json`)));
-  const [receiver, workspace] = [await startReceiver(), await system.workspace()];
+  const [receiver, workspace] = [await startReceiver(), await system.workspace({ policy: { formats: [name] } })];
   const { path } = await workspace.addEndpoint(receiver);
   await ok(workspace.post(`${path}/rotate-secret`, {}));
   expect((await ok(workspace.patch(path, { format: name }))).previous_secret_expires_at).toBeNull();

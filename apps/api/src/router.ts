@@ -1,4 +1,14 @@
-import { API_BASE, ApiError, isChange, LIMITS, ROUTES, validate, type Route, type RouteName } from '@hookline/contract';
+import {
+  API_BASE,
+  ApiError,
+  isBranded,
+  isChange,
+  LIMITS,
+  ROUTES,
+  validate,
+  type Route,
+  type RouteName,
+} from '@hookline/contract';
 import type { Express, Request, RequestHandler, Response } from 'express';
 import { z } from 'zod';
 import { checkAccess } from './auth/access.ts';
@@ -95,7 +105,7 @@ export function mountRoutes(app: Express, api: Api): void {
     ...keyHandlers(api),
     ...operatorHandlers(api),
     ...eventTypeHandlers(api),
-    ...formatHandlers,
+    ...formatHandlers(api),
     listSourceIps: async () => ({ data: api.context.settings.HOOKLINE_SOURCE_IPS }),
   };
 
@@ -112,6 +122,7 @@ export function mountRoutes(app: Express, api: Api): void {
       await checkVersion(api, caller, request);
       const workspace =
         caller && needsWorkspace(route, caller) ? await api.auth.workspaceOf(caller, request) : undefined;
+      response.locals.seesSettings = caller?.kind === 'admin' || (workspace && !isBranded(workspace.inForce));
       const query = queryOf(request, route);
       const json = route.body && ticket && (await parseBody(await receiveBody(request, ticket, limit), route, owner));
       const body = route.body && validate(route.body, json?.value, 'body');

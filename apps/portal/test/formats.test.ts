@@ -13,7 +13,7 @@ await ok(system.admin.put('/formats/in-headers', { ...bare, signed: "'\\\n{{url}
 await ok(system.admin.put('/formats/in-body', { ...bare, signed: '{{data.name}}{{body}}' }));
 
 test.each(['standard-ed25519', 'in-headers', 'in-body'])('the snippet fits the %s format', async (format) => {
-  const [receiver, workspace] = [await startReceiver(), await system.workspace()];
+  const [receiver, workspace] = [await startReceiver(), await system.workspace({ policy: { formats: [format] } })];
   const page = await browser.open(await portalLink(workspace));
   await link(page, 'Add endpoint').click();
   await field(page, 'URL').fill(receiver.url);

@@ -104,7 +104,7 @@ test('a rotation promises no overlap in a format with one signature, and owns up
       headers: { 'X-Signature': '{{signature}}' },
     }),
   );
-  const { page } = await openEndpoint(200, {}, { format: 'single' });
+  const { page } = await openEndpoint(200, { format: 'single' });
   await button(page, 'Rotate secret').click();
   const dialog = page.getByRole('dialog');
   await text(dialog, 'the old secret ends at once');

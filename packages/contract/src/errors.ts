@@ -36,6 +36,8 @@ export class ApiError extends Error {
     message: string,
     /** The path of the field at fault, such as `events[3].type`. */
     readonly field?: string,
+    /** More of the message, which names a setting. Where the operator has a brand, its customers are not shown it. */
+    readonly forOperator?: string,
   ) {
     super(message);
   }

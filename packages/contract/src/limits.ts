@@ -2,6 +2,7 @@ const MIB = 1024 * 1024;
 
 export const API_VERSION = '2026-10-06';
 export const OPERATOR_WORKSPACE = 'operator';
+export const OPERATOR_KEY_PREFIX = 'hl_operator_';
 export const TEST_EVENT_TYPE = 'webhook.test';
 
 export const LIMITS = {

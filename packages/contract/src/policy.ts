@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { LIMITS } from './limits.ts';
-import { text, typePattern } from './schemas/fields.ts';
-import { formatSchema } from './schemas/formats.ts';
+import { LIMITS, OPERATOR_KEY_PREFIX } from './limits.ts';
+import { brandName, text, typePattern } from './schemas/fields.ts';
+import { BUILT_IN_FORMAT_NAMES, formatSchema } from './schemas/formats.ts';
 
 const HOUR = 3600;
 const DAY = 24 * HOUR;
@@ -28,24 +28,34 @@ const portalSchema = z.strictObject({
 
 export const policySchema = z.strictObject({
   format: formatSchema.describe('The wire format of new endpoints.'),
+  formats: z
+    .array(formatSchema)
+    .max(100)
+    .describe("The formats that the workspace's own keys may choose, beside `format`."),
   retry_schedule: z.array(seconds).max(100).describe('Waits between attempts, in seconds; `[]` is one attempt.'),
   delivery_retention_seconds: seconds.describe('How long a delivery is kept after it ended.'),
   disable_after_seconds: seconds
     .nullable()
     .describe('An endpoint is disabled after it has failed for this long, or never if this is null.'),
   disable_on_410: z.boolean().describe('Whether an endpoint that answers 410 is disabled.'),
-  brand: z
-    .string()
-    .regex(/^[A-Za-z0-9-]{1,64}$/, 'expected 1 to 64 letters, digits or "-"')
-    .describe('The name in the headers of new endpoints, as in `Hookline-Signature`.'),
+  brand: brandName.describe('The name in the headers of new endpoints, as in `<brand>-Signature`.'),
   portal: portalSchema.describe(
-    'Your `title`, `logo_url`, `accent_color` and `support_url`, for the portal and emails.',
+    'Your `title`, `logo_url`, `accent_color` and `support_url`, for the portal, the guide and emails.',
   ),
+  guide_introduction: text(0, 16_384).describe('Markdown that opens the guide. HTML in it is shown as text.'),
+  key_prefix: z
+    .string()
+    .regex(/^[\w.-]{0,64}$/, 'expected up to 64 letters, digits, "_", "." or "-"')
+    .refine((prefix) => !prefix.startsWith(OPERATOR_KEY_PREFIX), 'expected another start than that of operator keys')
+    .describe("What the workspace's new keys and portal tokens start with."),
   secret_prefix: z
     .string()
     .regex(/^[\x21-\x7e]{0,64}$/, 'expected up to 64 printable ASCII characters, with no spaces')
     .describe('What new secrets start with, if their format uses them as text.'),
   endpoint_templates: z.boolean().describe("Whether the workspace's own keys may give an endpoint a `template`."),
+  example_tests: z
+    .boolean()
+    .describe("Whether a test may send an event type's example. It is meant for test workspaces."),
   timeout_seconds: z.int().min(1).max(30).describe('How long an attempt may take.'),
   rotation_overlap_seconds: seconds.describe('How long a replaced secret goes on signing.'),
   max_endpoints: z.int().min(0).max(100_000).describe('How many endpoints the workspace may have.'),
@@ -74,9 +84,13 @@ export type PresetName = z.infer<typeof presetNameSchema>;
 
 const COMMON = {
   brand: 'Hookline',
+  formats: [...BUILT_IN_FORMAT_NAMES],
   portal: {},
+  guide_introduction: '',
+  key_prefix: 'hl_',
   secret_prefix: 'whsec_',
   endpoint_templates: false,
+  example_tests: false,
   timeout_seconds: 10,
   rotation_overlap_seconds: DAY,
   max_endpoints: 20,
@@ -114,6 +128,9 @@ export const PRESETS: Record<PresetName, Policy> = {
     ...COMMON,
   },
 };
+
+/** Whether the operator shows customers a name of its own, and so none of ours. */
+export const isBranded = ({ brand }: Policy): boolean => brand !== COMMON.brand;
 
 export function resolvePolicy(preset: PresetName, operatorFields: PolicyFields, ownFields: PolicyFields): Policy {
   return { ...PRESETS[preset], ...operatorFields, ...ownFields };

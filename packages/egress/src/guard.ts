@@ -77,8 +77,9 @@ export class AddressGuard {
     if (addresses.length > 0 && addresses.every((address) => this.#classify(address) === 'forbidden')) {
       throw new ApiError(
         'HOST_NOT_ALLOWED',
-        `${field}: ${url.hostname} is not a public address. Use a public one, or have the operator add its range to HOOKLINE_ALLOWED_CIDRS.`,
+        `${field}: ${url.hostname} is not a public address. Use a public one.`,
         field,
+        'The operator can add its range to HOOKLINE_ALLOWED_CIDRS.',
       );
     }
     if (url.protocol === 'http:' && this.permitted(url, addresses).length === 0) {
@@ -86,8 +87,9 @@ export class AddressGuard {
         addresses.length > 0 ? 'use https' : `the name ${url.hostname} does not resolve; correct it, or use https`;
       throw new ApiError(
         'HTTPS_REQUIRED',
-        `${field}: ${advice}. Plain http is only for addresses in HOOKLINE_ALLOWED_CIDRS.`,
+        `${field}: ${advice}.`,
         field,
+        'Plain http is only for addresses in HOOKLINE_ALLOWED_CIDRS.',
       );
     }
   }

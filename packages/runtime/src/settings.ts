@@ -158,7 +158,7 @@ export const settingsSchema = z.object({
   MAIL_FROM: z
     .string()
     .regex(/^[^\r\n]*@[^\r\n]*$/, 'expected an address, such as Hookline <hookline@example.com>')
-    .default('Hookline <hookline@localhost>')
+    .default('Webhooks <webhooks@localhost>')
     .describe('The sender of mail.'),
   LOG_LEVEL: z
     .string()

@@ -1,14 +1,7 @@
 import { hash as digest, timingSafeEqual } from 'node:crypto';
-import { ApiError, invalid } from '@hookline/contract';
+import { ApiError, invalid, OPERATOR_KEY_PREFIX } from '@hookline/contract';
 import type { Context } from '@hookline/core';
-import {
-  adminKeysOf,
-  holderOfAdminKey,
-  OPERATOR_KEY_PREFIX,
-  possibleHashes,
-  readOperators,
-  type Operator,
-} from '@hookline/core/keys';
+import { adminKeysOf, holderOfAdminKey, possibleHashes, readOperators, type Operator } from '@hookline/core/keys';
 import { policyOf } from '@hookline/core/workspaces';
 import { findKeyHolders, findWorkspace, findWorkspaceKeys, type KeyHolder } from '@hookline/db/reads';
 import type { Request } from 'express';

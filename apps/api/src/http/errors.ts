@@ -5,7 +5,7 @@ import type { ErrorRequestHandler, Request } from 'express';
 import { sendJson } from './respond.ts';
 
 export function answerUnknownPath(request: Request): never {
-  throw new ApiError('NOT_FOUND', `There is no route ${request.method} ${request.path.slice(0, 200)}. See /docs.`);
+  throw new ApiError('NOT_FOUND', `There is no route ${request.method} ${request.path.slice(0, 200)}. See /guide.`);
 }
 
 /** An endpoint has a field `events` too. */
@@ -19,7 +19,8 @@ export function answerError(logger: Logger): ErrorRequestHandler {
 
   function toApiError(error: unknown, requestId: string): ApiError {
     if (error instanceof ApiError) return error;
-    if (error instanceof MissingKeyError) return new ApiError('UNAVAILABLE', error.message);
+    if (error instanceof MissingKeyError)
+      return new ApiError('UNAVAILABLE', 'A stored secret cannot be read now.', undefined, error.message);
     // Express marks the faults of a request with a status.
     const { status = 500 } = Object(error) as { status?: number };
     if (status < 500)
@@ -32,12 +33,13 @@ export function answerError(logger: Logger): ErrorRequestHandler {
       return new ApiError('UNAVAILABLE', 'The database does not answer. Try again shortly.');
     }
     logger.error({ err: error, request_id: requestId }, 'request failed');
-    return new ApiError('INTERNAL', 'Hookline failed. Its log has the cause, under this request_id.');
+    return new ApiError('INTERNAL', 'The server failed. Its log has the cause, under this request_id.');
   }
 
   return (error: unknown, request, response, _next) => {
     const { requestId } = response.locals;
-    const { code, message, field } = toApiError(error, requestId);
+    const { code, field, forOperator, message: forAnyone } = toApiError(error, requestId);
+    const message = forOperator && response.locals.seesSettings ? `${forAnyone} ${forOperator}` : forAnyone;
     if (response.headersSent) return void response.destroy();
     if (code === 'RATE_LIMITED' || code === 'UNAVAILABLE') response.setHeader('retry-after', '1');
     if (code === 'REQUEST_TIMEOUT') response.setHeader('connection', 'close');

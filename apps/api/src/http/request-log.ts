@@ -9,6 +9,8 @@ declare global {
       requestId: string;
       /** The path as the route table has it. */
       route?: string;
+      /** The caller is an operator, or a workspace whose policy has no brand. */
+      seesSettings?: boolean;
       /** Ids for this request's log line. */
       logged?: object;
     }

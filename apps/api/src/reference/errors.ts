@@ -26,7 +26,7 @@ const MEANINGS: Record<ErrorCode, string> = {
   UNKNOWN_EVENT_TYPE: 'The type is not in the catalogue.',
   RATE_LIMITED: 'There are too many requests. Wait for `Retry-After`, and try again.',
   INTERNAL: 'This is a bug. The log has its cause under the `request_id`.',
-  UNAVAILABLE: 'Hookline cannot do this now. Wait for `Retry-After`, and try again.',
+  UNAVAILABLE: 'The server cannot do this now. Wait for `Retry-After`, and try again.',
 };
 
 const ALL_CODES = Object.keys(MEANINGS) as ErrorCode[];

@@ -12,6 +12,7 @@ import { keepMissing, redeliver, sendTestEvent } from '@hookline/core/recovery';
 import { findEvent, findLoggedEndpoint, type EndpointRow, type Sql } from '@hookline/db/reads';
 import type { Call, Handlers } from '../handler.ts';
 import { readPage } from '../http/paging.ts';
+import { exampleToSend } from './example-tests.ts';
 
 export function presentDelivery(row: DeliveryRow): Delivery {
   const last = row.attempts.at(-1);
@@ -130,6 +131,10 @@ export const deliveryHandlers: Handlers<
     return presentDelivery(await redeliver(context, { workspaceKey: workspace.key, id }, resend));
   },
 
-  sendTest: async ({ context, workspace, params }) =>
-    presentDelivery(await sendTestEvent(context, { workspaceKey: workspace.key, id: params.id })),
+  async sendTest(call) {
+    const { context, workspace, params } = call;
+    return presentDelivery(
+      await sendTestEvent(context, { workspaceKey: workspace.key, id: params.id }, await exampleToSend(call)),
+    );
+  },
 };

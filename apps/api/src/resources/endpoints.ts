@@ -61,7 +61,7 @@ const jsonTexts = (rawFields: Map<string, Member>): Record<'filter' | 'template'
   template: writtenField(rawFields, 'template'),
 });
 
-const authorOf = (caller: Caller): Author => ({ isAdmin: isAdmin(caller) });
+const authorOf = (caller: Caller): Author => ({ isAdmin: isAdmin(caller), isOperator: caller.kind === 'admin' });
 
 type Names =
   | 'listEndpoints'

@@ -10,11 +10,11 @@ import {
   type Member,
 } from '@hookline/contract';
 import { requireEndpoint } from '@hookline/core/endpoints';
-import { pageOfFormats, putFormat, readFormat, removeFormat, renderBody } from '@hookline/core/formats';
+import { offeredFormats, pageOfFormats, putFormat, readFormat, removeFormat, renderBody } from '@hookline/core/formats';
 import { findEvent } from '@hookline/db/reads';
 import { newId } from '@hookline/runtime';
 import { BUILT_IN_FORMATS, type CompiledFormat, type EventFacts } from '@hookline/signing/formats';
-import type { Call, Handlers } from '../handler.ts';
+import type { Api, Call, Handlers } from '../handler.ts';
 import { checkDepth, writtenField, type Payload } from '../http/body.ts';
 import { readPage } from '../http/paging.ts';
 
@@ -37,17 +37,37 @@ async function eventToPreview({ context, workspace, body }: Call<'previewBody'>)
   return { id: newId('evt', createdAt), type: body.type as string, createdAt, sequence: 1, data: payload.bytes };
 }
 
-export const formatHandlers: Handlers<'putFormat' | 'listFormats' | 'getFormat' | 'deleteFormat' | 'previewBody'> = {
+/** Nothing for an operator, who may read them all. */
+async function namesOfferedTo(
+  { auth }: Api,
+  { context, caller, request }: Pick<Call<'getFormat'>, 'context' | 'caller' | 'request'>,
+): Promise<string[] | undefined> {
+  if (caller.kind === 'admin') return undefined;
+  const { key, inForce } = await auth.workspaceOf(caller, request);
+  return offeredFormats(context.db, key, inForce);
+}
+
+type Names = 'putFormat' | 'listFormats' | 'getFormat' | 'deleteFormat' | 'previewBody';
+
+export const formatHandlers = (api: Api): Handlers<Names> => ({
   async putFormat({ context, params, body, rawFields }) {
     const name = validate(formatName, params.name, 'name');
     return presentFormat(await putFormat(context, name, body, (rawFields.get('body') as Member).text));
   },
 
-  listFormats: ({ context, query }) =>
-    readPage(query, { list: 'formats', fetch: (page) => pageOfFormats(context.db, page), present: presentFormat }),
+  async listFormats(call) {
+    const only = await namesOfferedTo(api, call);
+    return readPage(call.query, {
+      list: 'formats',
+      fetch: (page) => pageOfFormats(call.context.db, page, only),
+      present: presentFormat,
+    });
+  },
 
-  async getFormat({ context, params }) {
-    const format = await readFormat(context.db, params.name);
+  async getFormat(call) {
+    const { context, params } = call;
+    const isOffered = (await namesOfferedTo(api, call))?.includes(params.name) ?? true;
+    const format = isOffered && (await readFormat(context.db, params.name));
     if (!format) throw notFound('format', params.name);
     return presentFormat(format);
   },
@@ -64,4 +84,4 @@ export const formatHandlers: Handlers<'putFormat' | 'listFormats' | 'getFormat' 
     if (typeof body !== 'string') throw invalid('template', body.message);
     return { body };
   },
-};
+});

@@ -9,7 +9,7 @@ import {
   revokeApiKey,
   updateApiKey,
 } from '@hookline/core/keys';
-import { requireWorkspace } from '@hookline/core/workspaces';
+import { guideUrlOf, requireWorkspace } from '@hookline/core/workspaces';
 import { pageOfApiKeys, type ApiKeyRow } from '@hookline/db/reads';
 import type { Request, Response } from 'express';
 import { actorOf, operatorCaller, workspaceHeader } from '../auth/caller.ts';
@@ -74,6 +74,7 @@ export function keyHandlers({ auth }: Api): Handlers<Names> {
     async createPortalLink({ context, caller, workspace, body }) {
       const { url, expiresAt } = await createPortalLink(context, {
         workspaceKey: workspace.key,
+        keyPrefix: workspace.inForce.key_prefix,
         madeBy: caller,
         expiresInSeconds: body.expires_in_seconds,
         readOnly: body.read_only,
@@ -82,7 +83,7 @@ export function keyHandlers({ auth }: Api): Handlers<Names> {
       return { url, expires_at: expiresAt.toISOString() };
     },
 
-    async getCaller({ caller, request }) {
+    async getCaller({ context, caller, request }) {
       const workspace =
         caller.kind !== 'admin' || workspaceHeader(request) ? await auth.workspaceOf(caller, request) : undefined;
       return {
@@ -91,7 +92,14 @@ export function keyHandlers({ auth }: Api): Handlers<Names> {
         ...(caller.kind === 'admin' && { role: caller.role }),
         scopes: caller.scopes,
         expires_at: caller.expiresAt?.toISOString() ?? null,
-        workspace: workspace ? { id: workspace.id, name: workspace.name, policy: workspace.inForce } : null,
+        workspace: workspace
+          ? {
+              id: workspace.id,
+              name: workspace.name,
+              guide_url: await guideUrlOf(context.db, context.settings, workspace.key),
+              policy: workspace.inForce,
+            }
+          : null,
       };
     },
 

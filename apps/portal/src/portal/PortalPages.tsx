@@ -43,6 +43,9 @@ export function PortalPages({ workspace, canWrite, children }: PortalPagesProps)
           <>
             {!canWrite && <Badge tone="neutral">Read-only</Badge>}
             <span className="muted clipped">{workspace.name}</span>
+            <a className="support" href={workspace.guide_url} target="_blank" rel="noopener noreferrer">
+              Guide
+            </a>
             {support && (
               <a className="support" href={support} target="_blank" rel="noopener noreferrer">
                 Support

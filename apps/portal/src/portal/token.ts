@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from 'react';
 
-const STORAGE_KEY = 'hookline-portal-token';
+const STORAGE_KEY = 'webhook-portal-token';
 
 let token: string | null = null;
 

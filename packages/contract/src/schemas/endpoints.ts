@@ -2,7 +2,17 @@ import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
 import { oauth2FieldsSchema, oauth2Schema, tlsFieldsSchema, tlsSchema } from './credentials.ts';
 import { deliveryErrorSchema } from './deliveries.ts';
-import { emailAddress, metadataField, metadataSchema, pageQuery, text, timestamp, typePattern } from './fields.ts';
+import {
+  brandName,
+  emailAddress,
+  metadataField,
+  metadataSchema,
+  pageQuery,
+  text,
+  timestamp,
+  typeName,
+  typePattern,
+} from './fields.ts';
 import { formatSchema } from './formats.ts';
 
 export const DEFAULT_MAX_CONCURRENCY = 32;
@@ -22,7 +32,7 @@ const statusSchema = z.enum(['enabled', 'disabled']);
 const ownSecret = text(1, 256)
   .refine((secret) => !/\p{Cc}/u.test(secret), 'expected printable characters only')
   .optional()
-  .describe('Your own secret, used as given. Only the admin key may set one of under 16 characters.');
+  .describe('Your own secret, used as given. Only an operator may set one of under 16 characters.');
 
 const settings = {
   url: z
@@ -56,6 +66,9 @@ export const updateEndpointSchema = z
   .strictObject({
     ...settings,
     status: statusSchema,
+    brand: brandName.describe(
+      'The name in its headers, from the next attempt on. The receiver must expect the new names.',
+    ),
     oauth2: oauth2FieldsSchema.partial().nullable().describe('Merged by field. `null` removes it.'),
     has_basic_auth: z.literal(false).describe("Drops the URL's user and password."),
   })
@@ -118,6 +131,10 @@ export const rotateSecretSchema = z.strictObject({
     .describe('0 ends the old secret now. A format with room for one signature takes no other value.'),
   keep_previous: z.boolean().optional().describe('Keep the secret that is already overlapping, after a lost answer.'),
   secret: ownSecret,
+});
+
+export const sendTestSchema = z.strictObject({
+  event_type: typeName.optional().describe("Sends this type's example, where the workspace may have such tests."),
 });
 
 export const rotationSchema = z.object({

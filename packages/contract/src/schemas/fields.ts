@@ -104,3 +104,5 @@ export const errorSchema = z
     }),
   })
   .meta({ id: 'Error' });
+
+export const brandName = z.string().regex(/^[A-Za-z0-9-]{1,64}$/, 'expected 1 to 64 letters, digits or "-"');

@@ -5,8 +5,10 @@ const NAME_RULE = 'expected 1 to 64 small letters, digits or "-"';
 
 export const formatName = z.string().regex(/^[a-z0-9-]{1,64}$/, NAME_RULE);
 
+export const BUILT_IN_FORMAT_NAMES = ['combined', 'split', 'standard', 'standard-ed25519'] as const;
+
 /** Any format's name. The built-in ones are listed for those who read the reference. */
-export const formatSchema = z.union([z.enum(['combined', 'split', 'standard', 'standard-ed25519']), formatName], {
+export const formatSchema = z.union([z.enum(BUILT_IN_FORMAT_NAMES), formatName], {
   error: NAME_RULE,
 });
 
@@ -59,6 +61,18 @@ export const previewRequestSchema = z
   );
 
 export const previewSchema = z.object({ body: z.string().describe('The exact body that would be sent.') });
+
+export const verifiersSchema = z.object({
+  data: z
+    .array(
+      z.object({
+        language: z.string(),
+        needs: z.string().describe('A sentence that names the least version, and the package if one is needed.'),
+        code: z.string(),
+      }),
+    )
+    .describe('Empty if the format signs a value that it does not send.'),
+});
 
 /** A format's name. */
 export type Format = z.infer<typeof formatSchema>;

@@ -82,7 +82,14 @@ export const callerSchema = z.object({
   role: roleSchema.optional().describe('Only if `kind` is `admin`.'),
   scopes: z.array(scopeSchema),
   expires_at: timestamp.nullable(),
-  workspace: z.object({ id: z.string(), name: z.string(), policy: policySchema }).nullable(),
+  workspace: z
+    .object({
+      id: z.string(),
+      name: z.string(),
+      guide_url: z.string().describe("Opens this workspace's guide with no key."),
+      policy: policySchema,
+    })
+    .nullable(),
 });
 
 export type Scope = z.infer<typeof scopeSchema>;

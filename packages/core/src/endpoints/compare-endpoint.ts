@@ -22,6 +22,7 @@ const COLUMNS: Record<Exclude<keyof UpdateEndpoint, 'has_basic_auth'>, Column[]>
   filter: ['filter'],
   headers: ['headers'],
   format: ['format'],
+  brand: ['brand'],
   secret: ['secret'],
   template: ['template'],
   oauth2: ['oauth2', 'clientSecret'],

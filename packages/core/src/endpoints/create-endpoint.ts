@@ -4,6 +4,7 @@ import { newId } from '@hookline/runtime';
 import { newSecret } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
 import { useFormat } from '../formats/find-format.ts';
+import { checkIsOffered } from '../formats/offered-formats.ts';
 import { policyOf } from '../workspaces/policy.ts';
 import { withNewVersion } from '../workspaces/versioned-change.ts';
 import { NO_CREDENTIALS, resolveCredentials } from './credentials.ts';
@@ -53,6 +54,7 @@ export async function createEndpoint(
     createdAt: now,
   };
   return withNewVersion(db, workspace.key, async (tx, startSequence) => {
+    if (fields.format && !author.isOperator) await checkIsOffered(tx, workspace.key, policy, fields.format);
     const format = await useFormat(tx, row.format, 'format');
     if (fields.secret !== undefined) checkOwnSecret(fields.secret, format, author);
     const secret = fields.secret ?? newSecret(format, policy.secret_prefix);

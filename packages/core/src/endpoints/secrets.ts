@@ -12,6 +12,8 @@ import {
 /** Who asks for a change to an endpoint. */
 export interface Author {
   isAdmin: boolean;
+  /** With any role. */
+  isOperator: boolean;
 }
 
 type Secrets = Pick<

@@ -22,7 +22,9 @@ export function resolveTemplate(
   if (template.text !== stored && !author.isAdmin && !policy.endpoint_templates) {
     throw new ApiError(
       'FORBIDDEN',
-      "template: only the admin key or the role admin may set one, unless the workspace's policy has endpoint_templates.",
+      'template: this key may not set one.',
+      undefined,
+      "Only the admin key or the role admin may, unless the workspace's policy has endpoint_templates.",
     );
   }
   checked(() => template.checkFits(format.definition.content_type));

@@ -3,11 +3,13 @@ import { endpointState, type EndpointRow, type Transaction, type WorkspaceRow } 
 import { idFloor } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { useFormat } from '../formats/find-format.ts';
+import { checkIsOffered } from '../formats/offered-formats.ts';
 import { followChanges } from '../owed/follow-wakes.ts';
 import { keepPastSubscription } from '../owed/subscriptions.ts';
 import { recordWakes } from '../owed/wakes.ts';
 import { policyOf } from '../workspaces/policy.ts';
 import { withNewVersion } from '../workspaces/versioned-change.ts';
+import { checkBrand } from './brand.ts';
 import { resolveCredentials } from './credentials.ts';
 import { checkExternalIdIsFree, plainSettings, type WithJsonText } from './endpoint-settings.ts';
 import { requireEndpoint } from './find-endpoint.ts';
@@ -54,10 +56,14 @@ export async function prepareUpdate(
   return async (tx) => {
     const before = await requireEndpoint(tx, workspaceKey, id);
     await checkExternalIdIsFree(tx, before, fields.external_id);
+    if (fields.format && !author.isOperator) await checkIsOffered(tx, workspaceKey, policy, fields.format);
     const format = await useFormat(tx, fields.format ?? before.format, 'format');
-    const target = resolveTarget(keyring, before, parsed, fields);
+    const { brand = before.brand } = fields;
+    const target = resolveTarget(keyring, { ...before, brand }, parsed, fields);
+    if (brand !== before.brand) checkBrand(brand, format, target.headerNames);
     const change = {
       ...settings,
+      brand: fields.brand,
       format: fields.format,
       template: resolveTemplate({ given: fields.template, stored: before.template, format }, policy, author),
       ...secretChange(keyring, before, format, { secret: fields.secret, author }),

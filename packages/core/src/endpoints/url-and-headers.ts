@@ -24,7 +24,7 @@ function resolveHeaders(
   return Object.entries(given).map(([name, value]) => {
     const field = `headers.${name}`;
     if (isTransportHeader(name) || name.toLowerCase() === 'user-agent' || isFormatHeader(name, brand))
-      throw invalid(field, 'Hookline sets this header itself; choose another name');
+      throw invalid(field, 'every delivery has this header already; choose another name');
     if (seen.has(name.toLowerCase())) throw invalid(field, 'given twice; header names ignore case');
     seen.add(name.toLowerCase());
     if (value !== MASK) return [name, value];

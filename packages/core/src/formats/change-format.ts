@@ -18,7 +18,8 @@ const findEndpointOfFormat = statement<{ name: string; authorizing: boolean }, {
 );
 
 const findWorkspaceOfFormat = statement<{ name: string }, { id: string }>(
-  `SELECT id FROM workspaces w WHERE policy ->> 'format' = $name AND ${WORKSPACE_IS_LIVE} LIMIT 1`,
+  `SELECT id FROM workspaces w WHERE (policy ->> 'format' = $name OR policy -> 'formats' ? $name)
+     AND ${WORKSPACE_IS_LIVE} LIMIT 1`,
 );
 
 async function endpointThatUses(tx: Transaction, name: string, authorizing = false): Promise<string | undefined> {
@@ -68,8 +69,9 @@ export function removeFormat({ db, settings }: Context, name: string): Promise<v
   return db.transaction(async (tx) => {
     if (!(await lockFormat.first(tx, { name }))) throw notFound('format', name);
     const workspace = await findWorkspaceOfFormat.first(tx, { name });
+    const { format, formats = [] } = settings.HOOKLINE_POLICY;
     const user =
-      (settings.HOOKLINE_POLICY.format === name && 'HOOKLINE_POLICY') ||
+      ([format, ...formats].includes(name) && 'HOOKLINE_POLICY') ||
       (workspace && `the policy of the workspace ${workspace.id}`) ||
       (await endpointThatUses(tx, name));
     if (user) throw new ApiError('FORMAT_IN_USE', `This format is named by ${user}. Give that another one first.`);

@@ -1,4 +1,4 @@
-import { invalid, memberOf } from '@hookline/contract';
+import { invalid, memberOf, type PolicyFields } from '@hookline/contract';
 import { statement, type Format, type PageRequest, type RowPage, type Sql, type Transaction } from '@hookline/db';
 import {
   BUILT_IN_FORMATS,
@@ -17,8 +17,9 @@ const lockForUse = statement<{ name: string }, Format>(`${BY_NAME} FOR KEY SHARE
 export const lockFormat = statement<{ name: string }, Format>(`${BY_NAME} FOR UPDATE`);
 
 /** In the order of their names' bytes, whatever the database's collation. */
-export const listFormats = statement<{ after: string; limit?: number }, Format>(
-  'SELECT name, definition FROM formats WHERE name COLLATE "C" > $after ORDER BY name COLLATE "C" LIMIT $limit',
+export const listFormats = statement<{ after: string; limit?: number; only?: string[] }, Format>(
+  `SELECT name, definition FROM formats WHERE name COLLATE "C" > $after AND ($only::text[] IS NULL OR name = ANY($only))
+   ORDER BY name COLLATE "C" LIMIT $limit`,
 );
 
 export function compileRow({ name, definition }: Format): CompiledFormat {
@@ -48,14 +49,23 @@ export async function useFormat(tx: Transaction, name: string, field: string): P
   throw invalid(field, `there is no format "${name}"; choose one of GET /formats, or add it with PUT /formats/${name}`);
 }
 
-/** The built-in formats and the operator's, by name. */
-export async function pageOfFormats(sql: Sql, { after = '', limit }: PageRequest): Promise<RowPage<CompiledFormat>> {
+export async function useFormatsOf(tx: Transaction, { format, formats = [] }: PolicyFields = {}): Promise<void> {
+  if (format) await useFormat(tx, format, 'policy.format');
+  for (const [index, name] of formats.entries()) await useFormat(tx, name, `policy.formats[${index}]`);
+}
+
+/** The built-in formats and the operator's, by name. With `only`, those of these names. */
+export async function pageOfFormats(
+  sql: Sql,
+  { after = '', limit }: PageRequest,
+  only?: string[],
+): Promise<RowPage<CompiledFormat>> {
   // A definition can have 50 KiB, and a page is to stay near `LIMITS.pageBytes`.
   const size = Math.min(limit, 50);
   const nameOf = (format: CompiledFormat): string => format.definition.name;
-  const own = (await listFormats(sql, { after, limit: size + 1 })).map(compileRow);
+  const own = (await listFormats(sql, { after, limit: size + 1, only })).map(compileRow);
   const all = [...BUILT_IN_FORMATS.values(), ...own]
-    .filter((format) => nameOf(format) > after)
+    .filter((format) => nameOf(format) > after && (only?.includes(nameOf(format)) ?? true))
     .toSorted((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
   const rows = all.slice(0, size);
   return { rows, next: all.length > size ? rows.map(nameOf).at(-1) : undefined };

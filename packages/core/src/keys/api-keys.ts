@@ -1,9 +1,10 @@
-import { ApiError, invalid, notFound, type KeyLookup, type Scope } from '@hookline/contract';
+import { ApiError, invalid, notFound, OPERATOR_KEY_PREFIX, type KeyLookup, type Scope } from '@hookline/contract';
 import { findKeyHolders, isUniqueViolation, statement, type ApiKeyRow } from '@hookline/db';
 import { newId } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { requireWorkspace } from '../workspaces/find-workspace.ts';
-import { adminKeysOf, generateKey, hashKey, OPERATOR_KEY_PREFIX, possibleHashes } from './key-hashes.ts';
+import { policyOf } from '../workspaces/policy.ts';
+import { adminKeysOf, generateKey, hashKey, possibleHashes } from './key-hashes.ts';
 
 const keyInUse = (): ApiError => new ApiError('ALREADY_EXISTS', 'key: it is in use already. Give another.', 'key');
 
@@ -11,12 +12,13 @@ const findRevoked = statement<{ hash: string }>('SELECT FROM revoked_keys WHERE 
 
 /** The key itself is not stored, so this is the only time that it is known. */
 export async function createApiKey(
-  { db, clock, settings }: Context,
+  context: Context,
   workspaceId: string,
   fields: { scopes: Scope[]; name?: string | null; key?: string },
 ): Promise<ApiKeyRow & { key: string }> {
+  const { db, clock, settings } = context;
   const workspace = await requireWorkspace(db, workspaceId);
-  const key = fields.key ?? generateKey('key');
+  const key = fields.key ?? generateKey('key', policyOf(context, workspace).key_prefix);
   if (adminKeysOf(settings).includes(key)) throw keyInUse();
   if (key.startsWith(OPERATOR_KEY_PREFIX))
     throw invalid('key', `must not start with ${OPERATOR_KEY_PREFIX}, as operator keys do`);

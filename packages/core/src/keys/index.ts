@@ -1,6 +1,6 @@
 export { createApiKey, lookUpApiKey, revokeApiKey, updateApiKey } from './api-keys.ts';
 export { closeSession, openSession, readSessions, type Session } from './console-sessions.ts';
-export { adminKeysOf, OPERATOR_KEY_PREFIX, possibleHashes } from './key-hashes.ts';
+export { adminKeysOf, possibleHashes } from './key-hashes.ts';
 export { createOperatorKey, readOperators, revokeOperatorKey } from './operator-keys.ts';
 export { ADMIN_KEY_ID, holderOfAdminKey, type Operator } from './operators.ts';
 export { createPortalLink } from './portal-links.ts';

@@ -1,10 +1,8 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { requireSetting, type Settings } from '@hookline/runtime';
 
-export const OPERATOR_KEY_PREFIX = 'hl_operator_';
-
-export function generateKey(kind: 'key' | 'portal' | 'operator' | 'session'): string {
-  return `hl_${kind}_${randomBytes(24).toString('hex')}`;
+export function generateKey(kind: 'key' | 'portal' | 'operator' | 'session', prefix: string = 'hl_'): string {
+  return `${prefix}${kind}_${randomBytes(24).toString('hex')}`;
 }
 
 /**

@@ -6,6 +6,7 @@ import { operatorKeyIdOf, refuseRevokedMaker, withinLife, type Operator } from '
 
 export interface PortalLinkRequest {
   workspaceKey: number;
+  keyPrefix: string;
   /** The link ends with the key that made it, and with the session in which it did. */
   madeBy:
     | ({ kind: 'admin'; sessionId?: string; expiresAt: Date | null } & Operator)
@@ -17,13 +18,13 @@ export interface PortalLinkRequest {
 
 export async function createPortalLink(
   { db, clock, settings }: Context,
-  { workspaceKey, madeBy, expiresInSeconds, readOnly, actor }: PortalLinkRequest,
+  { workspaceKey, keyPrefix, madeBy, expiresInSeconds, readOnly, actor }: PortalLinkRequest,
 ): Promise<{ url: string; expiresAt: Date }> {
   if (madeBy.kind === 'portal') throw new ApiError('FORBIDDEN', 'A portal token cannot make links.');
   const operator = madeBy.kind === 'admin' ? madeBy : undefined;
   if (operator && !isAdmin(operator) && !readOnly)
     throw new ApiError('FORBIDDEN', `read_only: the role "${operator.role}" may make only read-only links. Send true.`);
-  const token = generateKey('portal');
+  const token = generateKey('portal', keyPrefix);
   const createdAt = clock.now();
   const expiresAt = withinLife(operator?.expiresAt ?? null, addSeconds(createdAt, expiresInSeconds));
   const data = {

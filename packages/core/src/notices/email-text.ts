@@ -12,7 +12,7 @@ export interface EmailFacts {
   host: string;
   lastError: DeliveryError | null;
   failingSince: Date | null;
-  publicUrl: string;
+  guideUrl: string;
 }
 
 function whatHappened(trouble: Trouble): string {
@@ -55,7 +55,7 @@ export function composeEmail(trouble: Trouble, facts: EmailFacts): { subject: st
     `Recover the events that it missed in your webhook settings, or with POST ${path}/recover {"since": "<a time before the trouble began>"}.`,
   ];
   const { title = facts.brand, support_url: support } = facts.portal;
-  const links = Object.entries({ ...(support && { 'Get help': support }), 'API reference': `${facts.publicUrl}/docs` });
+  const links = Object.entries({ ...(support && { 'Get help': support }), 'Webhook guide': facts.guideUrl });
   const anchors = links.map(([label, url]) => `<a href="${escapeHtml(url)}">${label}</a>`);
   const items = (lines: string[]): string => lines.map((line) => `<li>${escapeHtml(line)}</li>`).join('');
   return {

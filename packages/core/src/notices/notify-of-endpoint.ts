@@ -1,8 +1,9 @@
 import { OPERATOR_WORKSPACE, type DeliveryError } from '@hookline/contract';
 import type { OwnedEndpoint, Transaction } from '@hookline/db';
-import { newId, publicUrl } from '@hookline/runtime';
+import { newId } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { lastErrorOf } from '../endpoints/endpoint-health.ts';
+import { guideUrlOf } from '../workspaces/guide-link.ts';
 import { policyOf } from '../workspaces/policy.ts';
 import { composeEmail, type Trouble } from './email-text.ts';
 
@@ -29,7 +30,7 @@ export async function notifyOfEndpoint(
       host,
       lastError,
       failingSince,
-      publicUrl: publicUrl(context.settings),
+      guideUrl: await guideUrlOf(tx, context.settings, workspaceKey),
     });
     const data = { id: newId('mail', now), workspaceKey, recipient, createdAt: now, nextAttemptAt: now, ...text };
     await tx.models((m) => m.email.create({ data }));

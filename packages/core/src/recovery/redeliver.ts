@@ -81,12 +81,19 @@ export function redeliver(context: Context, ref: EndpointRef, resend: Resend): P
   });
 }
 
-/** Its type is always `webhook.test`: a signed example of a real type could move money. */
-export function sendTestEvent(context: Context, endpoint: EndpointRef): Promise<DeliveryRow> {
+/** Without an `example`, the event's type is `webhook.test`. Its `data` is JSON text. */
+export function sendTestEvent(
+  context: Context,
+  endpoint: EndpointRef,
+  example?: { type: string; data: string },
+): Promise<DeliveryRow> {
+  const { type, data } = example ?? {
+    type: TEST_EVENT_TYPE,
+    data: JSON.stringify({ message: 'This is a test event.', endpoint_id: endpoint.id }),
+  };
   return sendNow(context, endpoint, async (tx, now) => {
     const id = newId('evt', now);
-    const data = Buffer.from(JSON.stringify({ message: 'This is a test event.', endpoint_id: endpoint.id }));
-    await insertTestEvent(tx, { id, workspaceKey: endpoint.workspaceKey, type: TEST_EVENT_TYPE, data, now });
+    await insertTestEvent(tx, { id, workspaceKey: endpoint.workspaceKey, type, data: Buffer.from(data), now });
     return makeDeliveries(tx, [{ eventId: id, standing: 'never_owed' }], {
       endpointId: endpoint.id,
       origin: 'test',

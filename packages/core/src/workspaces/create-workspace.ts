@@ -2,7 +2,7 @@ import { ApiError, OPERATOR_WORKSPACE, type CreateWorkspace } from '@hookline/co
 import { isUniqueViolation, statement, type WorkspaceRow } from '@hookline/db';
 import { newId, systemClock, type Settings } from '@hookline/runtime';
 import { withDatabase, type Context } from '../context.ts';
-import { useFormat } from '../formats/find-format.ts';
+import { useFormatsOf } from '../formats/find-format.ts';
 import { storedMetadata } from './metadata.ts';
 
 export async function createWorkspace(
@@ -21,7 +21,7 @@ export async function createWorkspace(
   };
   try {
     return await db.transaction(async (tx) => {
-      if (fields.policy?.format) await useFormat(tx, fields.policy.format, 'policy.format');
+      await useFormatsOf(tx, fields.policy);
       return (await tx.models((m) =>
         m.workspace.create({ data: { ...workspace, counter: { create: {} } } }),
       )) as WorkspaceRow;

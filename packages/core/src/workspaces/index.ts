@@ -4,3 +4,4 @@ export { requireWorkspace } from './find-workspace.ts';
 export { policyOf } from './policy.ts';
 export { updateWorkspace } from './update-workspace.ts';
 export { metadataOf } from './metadata.ts';
+export { findWorkspaceOfGuide, guideUrlOf } from './guide-link.ts';

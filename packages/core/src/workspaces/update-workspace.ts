@@ -1,7 +1,7 @@
 import { notFound, type PolicyFields, type UpdateWorkspace } from '@hookline/contract';
 import { findWorkspace, type WorkspaceRow } from '@hookline/db';
 import type { Context } from '../context.ts';
-import { useFormat } from '../formats/find-format.ts';
+import { useFormatsOf } from '../formats/find-format.ts';
 import { requireWorkspace } from './find-workspace.ts';
 import { storedMetadata } from './metadata.ts';
 import { withNewVersion } from './versioned-change.ts';
@@ -13,7 +13,7 @@ export async function updateWorkspace({ db }: Context, id: string, fields: Updat
     // Read again under the lock, so that two changes at once both count.
     const workspace = await findWorkspace(tx, { key });
     if (!workspace) throw notFound('workspace', id);
-    if (fields.policy?.format) await useFormat(tx, fields.policy.format, 'policy.format');
+    await useFormatsOf(tx, fields.policy);
     const policy = { ...(workspace.policy as PolicyFields) };
     for (const field of fields.reset_policy ?? []) delete policy[field];
     const data = {

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { useApi } from '../../api/ApiProvider.tsx';
 import { Card } from '../../components/Card.tsx';
 import type { Entries } from '../../components/entries.ts';
-import { Group, Input } from '../../components/Fields.tsx';
+import { Group, Input, TextArea } from '../../components/Fields.tsx';
 import { Form } from '../../components/Form.tsx';
 import { FieldError } from '../../text/faults.ts';
 import { BRANDING_FIELDS, brandingChange } from './branding.ts';
@@ -41,11 +41,12 @@ export function PolicyForm({ workspace }: { workspace: Workspace }): ReactNode {
           30s, 5m, 2h or 7d.
         </p>
         <div className="field-grid">
-          {POLICY_FIELDS.map(([name, { label, hint, notation }]) => {
+          {POLICY_FIELDS.map(([name, { label, hint, notation, isLong }]) => {
+            const Field = isLong ? TextArea : Input;
             const inForce = notation.show(workspace.policy[name]);
             const isOwn = name in workspace.own_policy;
             return (
-              <Input
+              <Field
                 key={name}
                 name={name}
                 label={label}

@@ -53,6 +53,8 @@ export interface PolicyField<Value = unknown> {
   label: string;
   hint: string;
   notation: Notation<Value>;
+  /** It may have several lines. */
+  isLong?: true;
 }
 
 /** `portal` has fields of its own, in `branding.ts`. */
@@ -64,9 +66,12 @@ const FIELDS: { [Name in TextField]: PolicyField<Policy[Name]> } = {
   timeout_seconds: { label: 'Timeout', hint: 'For each attempt; 30s at most.', notation: duration },
   max_endpoints: { label: 'Most endpoints', hint: 'How many the workspace may have.', notation: count },
   format: { label: 'Format', hint: 'Of new endpoints: combined, split, standard, or any other by name.', notation: { show: String, read: (text) => text.toLowerCase() } },
+  formats: { label: 'Other formats', hint: 'Those that its keys may choose, or "none".', notation: orWord<string[]>('none', [], names) },
   brand: { label: 'Brand', hint: "In new endpoints' header names.", notation: word },
+  key_prefix: { label: 'Key prefix', hint: 'Of new keys, or "none".', notation: orWord<string>('none', '', word) },
   secret_prefix: { label: 'Secret prefix', hint: 'Of new secrets, or "none".', notation: orWord<string>('none', '', word) },
   endpoint_templates: { label: 'Own templates', hint: 'Whether its keys may set them: "yes" or "no".', notation: oneOf({ yes: true, no: false }) },
+  example_tests: { label: 'Tests with examples', hint: 'For test workspaces: "yes" or "no".', notation: oneOf({ yes: true, no: false }) },
   rotation_overlap_seconds: { label: 'Rotation overlap', hint: 'How long a replaced secret goes on signing.', notation: duration },
   alert_after_failures: { label: 'Alert after', hint: 'This many failed deliveries, or "never".', notation: orWord<number | null>('never', null, count) },
   alert_window_seconds: { label: 'Alert window', hint: 'In which they are counted.', notation: duration },
@@ -77,6 +82,7 @@ const FIELDS: { [Name in TextField]: PolicyField<Policy[Name]> } = {
   reconcile_events: { label: 'Reconcile types', hint: 'Sent anew after failing for good, or "none".', notation: orWord<string[]>('none', [], names) },
   reconcile_after_seconds: { label: 'Reconcile after', hint: 'The first wait. It doubles each round.', notation: duration },
   reconcile_max_rounds: { label: 'Reconcile rounds', hint: 'How many there are at most.', notation: count },
+  guide_introduction: { label: "The guide's introduction", hint: 'Markdown, or "none".', notation: orWord<string>('none', '', word), isLong: true },
 };
 
 export const POLICY_FIELDS = Object.entries(FIELDS) as [TextField, PolicyField][];

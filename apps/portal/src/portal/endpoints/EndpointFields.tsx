@@ -115,15 +115,18 @@ export function EndpointFields({ endpoint }: { endpoint?: Exact<Endpoint> }): Re
 function SigningFields(): ReactNode {
   const usual = useSession().policy.format;
   const formats = useAnswer('GET /formats', {}).data?.data ?? [];
+  const names = [...new Set([usual, ...formats.map(({ name }) => name)])];
   return (
     <div className="field-grid">
-      <Select name="format" label="Signature format" defaultValue={usual}>
-        {[...new Set([usual, ...formats.map(({ name }) => name)])].map((name) => (
-          <option key={name} value={name}>
-            {formatTitle(name)}
-          </option>
-        ))}
-      </Select>
+      {names.length > 1 && (
+        <Select name="format" label="Signature format" defaultValue={usual}>
+          {names.map((name) => (
+            <option key={name} value={name}>
+              {formatTitle(name)}
+            </option>
+          ))}
+        </Select>
+      )}
       <Input name="secret" label="Your own secret" placeholder="Made for you if empty" />
     </div>
   );

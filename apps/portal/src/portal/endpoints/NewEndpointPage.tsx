@@ -19,7 +19,7 @@ export function NewEndpointPage(): ReactNode {
   const [created, setCreated] = useState<Answer<'POST /webhook-endpoints'>>();
 
   const create = async (entries: Entries): Promise<void> => {
-    const own = { format: entries.text('format'), secret: entries.text('secret') || undefined };
+    const own = { format: entries.text('format') || undefined, secret: entries.text('secret') || undefined };
     setCreated(await api.request('POST /webhook-endpoints', { body: { ...readSettings(entries), ...own } }));
     scrollTo(0, 0);
   };
