@@ -90,8 +90,8 @@ export async function cancelEverywhere(servers) {
   const { admin, sql } = target.system;
   await sql(`
     WITH made AS (
-      INSERT INTO workspaces (id, name, preset, policy, created_at)
-      SELECT 'ws_' || n, 'many', 'combined', '{}', now() FROM generate_series(1, 100000) n RETURNING key
+      INSERT INTO workspaces (id, name, preset, policy, payload_version, created_at)
+      SELECT 'ws_' || n, 'many', 'combined', '{}', '2026-01-01', now() FROM generate_series(1, 100000) n RETURNING key
     ), counters AS (
       INSERT INTO workspace_counters (workspace_key, sequence) SELECT key, 1 FROM made
     ), endpoints AS (

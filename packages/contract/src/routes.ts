@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { LIMITS } from './limits.ts';
 import * as deliveries from './schemas/deliveries.ts';
 import * as endpoints from './schemas/endpoints.ts';
+import * as eventTypes from './schemas/event-types.ts';
 import * as events from './schemas/events.ts';
 import { exportedDeliverySchema, exportedEventSchema, exportQuerySchema } from './schemas/exports.ts';
 import { pageOf, pageQuery, text, timestamp } from './schemas/fields.ts';
@@ -72,11 +73,11 @@ export const ROUTES = {
     access: 'admin', status: 204 },
 
   putEventType: { method: 'put', path: '/event-types/{name}', summary: 'Add or replace a type in the catalogue',
-    access: 'admin', body: events.putEventTypeSchema, bodyValues: Infinity, status: 200, response: events.eventTypeSchema },
+    access: 'admin', body: eventTypes.putEventTypeSchema, bodyValues: Infinity, status: 200, response: eventTypes.eventTypeSchema },
   listEventTypes: { method: 'get', path: '/event-types', summary: 'List the catalogue',
-    access: 'any', query: paged, status: 200, response: pageOf(events.eventTypeSchema) },
+    access: 'any', query: paged, status: 200, response: pageOf(eventTypes.eventTypeSchema) },
   getEventType: { method: 'get', path: '/event-types/{name}', summary: 'Read a type',
-    access: 'any', status: 200, response: events.eventTypeSchema },
+    access: 'any', status: 200, response: eventTypes.eventTypeSchema },
   deleteEventType: { method: 'delete', path: '/event-types/{name}', summary: 'Remove a type from the catalogue',
     access: 'admin', status: 204 },
 

@@ -17,6 +17,7 @@ export type { RowOf } from './models.ts';
 export * from './one-transaction.ts';
 export { packId } from './packed-ids.ts';
 export * from './paging.ts';
+export * from './patterns.ts';
 export * from './statement.ts';
 export * from './states.ts';
 export * from './queries/attempt-counts.ts';

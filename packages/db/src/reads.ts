@@ -14,7 +14,15 @@ export {
 export { pageOfAuditLog, type AuditEntryRow } from './queries/audit-log.ts';
 export { countUnsentEmails } from './queries/emails.ts';
 export { findLoggedEndpoint, findOwnedEndpoints, type EndpointRow } from './queries/endpoints.ts';
-export { listEventTypes, loadEventTypes, type EventTypeRow } from './queries/event-types.ts';
+export {
+  isSeenBy,
+  listEventTypes,
+  loadEventTypes,
+  shapesBefore,
+  typeAt,
+  type EventTypeRow,
+  type Shape,
+} from './queries/event-types.ts';
 export { findEvent, readFeed, searchEvents, sequenceBefore, type EventRow } from './queries/events.ts';
 export {
   pageOfApiKeys,

@@ -1,5 +1,6 @@
+import { dayOf } from '@hookline/contract';
 import { readFormat } from '@hookline/core/formats';
-import { isUnavailable, listEventTypes, type EventTypeRow } from '@hookline/db/reads';
+import { isSeenBy, isUnavailable, listEventTypes, typeAt, type EventTypeRow } from '@hookline/db/reads';
 import { publicPath, within } from '@hookline/runtime';
 import type { CompiledFormat } from '@hookline/signing/formats';
 import escape from 'escape-html';
@@ -48,7 +49,10 @@ export function referencePages({ context }: Api, folder: string): Router {
     (prepare: typeof forPage): RequestHandler =>
     async (_request, response) => {
       await within(STORED_WAIT_MS, refresh());
-      sendJson(response, 200, openApiDocument((routes ??= describeRoutes()), stored[0].map(prepare), stored[1], root));
+      // As a workspace that is made today would get them.
+      const today = dayOf(context.clock.now());
+      const types = stored[0].filter((type) => isSeenBy(type, undefined)).map((type) => prepare(typeAt(type, today)));
+      sendJson(response, 200, openApiDocument((routes ??= describeRoutes()), types, stored[1], root));
     };
 
   return Router()

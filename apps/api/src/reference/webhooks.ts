@@ -43,6 +43,7 @@ export function describeWebhook(
     post: {
       summary: type.name,
       description: type.description,
+      ...(type.deprecated && { deprecated: true }),
       security: [],
       requestBody: {
         description: `In the \`${definition.name}\` format.`,

@@ -1,17 +1,53 @@
 import { notFound, RawJson, typeName, validate, type EventType } from '@hookline/contract';
-import { putEventType, removeEventType } from '@hookline/core/catalogue';
-import { loadEventTypes, pageOfEventTypes, type EventTypeRow } from '@hookline/db/reads';
-import type { Api, Handlers } from '../handler.ts';
+import { putEventType, removeEventType, type TypeDefinition } from '@hookline/core/catalogue';
+import {
+  isSeenBy,
+  loadEventTypes,
+  pageOfEventTypes,
+  shapesBefore,
+  type EventTypeRow,
+  type Shape,
+} from '@hookline/db/reads';
+import type { Caller } from '../auth/caller.ts';
+import type { Api, Call, Handlers } from '../handler.ts';
 import { checkDepth } from '../http/body.ts';
 import { readPage } from '../http/paging.ts';
 
-function presentEventType({ name, description, schema, example, updatedAt }: EventTypeRow): EventType {
+function presentShape({ schema, example }: Shape): Pick<EventType, keyof Shape> {
+  return { schema: schema && new RawJson(schema), example: example && new RawJson(example) };
+}
+
+function presentEventType(row: EventTypeRow, caller: Caller): EventType {
+  const before = Object.entries(shapesBefore(row)).map(([date, shape]) => [date, presentShape(shape)] as const);
   return {
-    name,
-    description,
-    schema: schema && new RawJson(schema),
-    example: example && new RawJson(example),
-    updated_at: updatedAt.toISOString(),
+    name: row.name,
+    description: row.description,
+    ...presentShape(row),
+    before: before.length > 0 ? Object.fromEntries(before) : null,
+    // The list names other customers.
+    ...(caller.kind === 'admin' && { workspaces: row.workspaces.length > 0 ? row.workspaces : null }),
+    deprecated: row.deprecated,
+    updated_at: row.updatedAt.toISOString(),
+  };
+}
+
+type Definition = Pick<Call<'putEventType'>, 'params' | 'body' | 'rawFields'>;
+
+function definitionOf({ params, body, rawFields }: Definition): TypeDefinition {
+  function written(field: string): string | null {
+    const member = rawFields.get(field);
+    if (!member || member.text === 'null') return null;
+    checkDepth(member, field);
+    return member.text;
+  }
+  return {
+    name: validate(typeName, params.name, 'name'),
+    description: body.description,
+    schema: written('schema'),
+    example: written('example'),
+    before: Object.keys(body.before ?? {}).length > 0 ? written('before') : null,
+    workspaces: [...new Set(body.workspaces)],
+    deprecated: body.deprecated ?? false,
   };
 }
 
@@ -19,30 +55,25 @@ export function eventTypeHandlers({
   catalogue,
 }: Api): Handlers<'putEventType' | 'listEventTypes' | 'getEventType' | 'deleteEventType'> {
   return {
-    async putEventType({ context, params, body, rawFields }) {
-      const name = validate(typeName, params.name, 'name');
-      const [schema = null, example = null] = ['schema', 'example'].map((field) => {
-        const member = rawFields.get(field);
-        if (!member || member.text === 'null') return null;
-        checkDepth(member, field);
-        return member.text;
-      });
-      const row = await putEventType(context, { name, description: body.description, schema, example });
-      context.afterCommit(() => catalogue.forget());
-      return presentEventType(row);
+    async putEventType(call) {
+      const row = await putEventType(call.context, definitionOf(call));
+      call.context.afterCommit(() => catalogue.forget());
+      return presentEventType(row, call.caller);
     },
 
-    listEventTypes: ({ context, query }) =>
+    listEventTypes: ({ context, caller, query }) =>
       readPage(query, {
         list: 'event-types',
-        fetch: (page) => pageOfEventTypes(context.db, page),
-        present: presentEventType,
+        fetch: (page) =>
+          pageOfEventTypes(context.db, { ...page, seenBy: caller.kind === 'admin' ? undefined : caller.workspaceId }),
+        present: (row) => presentEventType(row, caller),
       }),
 
-    async getEventType({ context, params }) {
+    async getEventType({ context, caller, params }) {
       const row = await loadEventTypes.first(context.db, { names: [params.name] });
-      if (!row) throw notFound('event type', params.name);
-      return presentEventType(row);
+      if (!row || (caller.kind !== 'admin' && !isSeenBy(row, caller.workspaceId)))
+        throw notFound('event type', params.name);
+      return presentEventType(row, caller);
     },
 
     async deleteEventType({ context, params }) {

@@ -74,27 +74,7 @@ export const searchHitSchema = z
   .object({ ...eventFields, workspace_id: z.string(), resource_id: z.string().nullable(), delivery_count: z.int() })
   .meta({ id: 'SearchHit' });
 
-export const putEventTypeSchema = z.strictObject({
-  description: text(0, 4096),
-  schema: z
-    .union([z.record(z.string(), z.unknown()), z.boolean()], 'expected a JSON Schema')
-    .nullish()
-    .describe('A JSON Schema (2020-12, or draft-07 or 2019-09 by `$schema`) that `data` must fit.'),
-  example: z.unknown().optional(),
-});
-
-export const eventTypeSchema = z
-  .object({
-    name: z.string(),
-    description: z.string(),
-    schema: z.unknown(),
-    example: z.unknown(),
-    updated_at: timestamp,
-  })
-  .meta({ id: 'EventType' });
-
 export type NewEvent = z.infer<typeof publishSchema>;
 export type Receipt = z.infer<typeof receiptSchema>;
 export type FeedEvent = z.infer<typeof eventSchema>;
 export type FeedQuery = z.infer<typeof feedQuerySchema>;
-export type EventType = z.infer<typeof eventTypeSchema>;

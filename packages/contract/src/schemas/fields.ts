@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
+import { MAX_PAYLOAD_DATES } from '../payload-versions.ts';
 
 /** Postgres stores neither NUL nor half a surrogate pair. Lengths count characters, not UTF-16 units. */
 export function text(min: number, max: number): z.ZodString {
@@ -42,6 +43,18 @@ export const metadataSchema = z.record(z.string(), z.string());
 export type Metadata = z.infer<typeof metadataSchema>;
 
 export const anyJson = z.unknown().refine((value) => value !== undefined, 'required; any JSON value will do');
+
+export const payloadVersion = z.iso.date('expected a date, such as 2027-03-01');
+
+/** What is filed under the dates on which a payload has changed. */
+export function byDate<Value extends z.ZodType>(value: Value): z.ZodRecord<typeof payloadVersion, Value> {
+  return z
+    .record(payloadVersion, value)
+    .refine(
+      (entries) => Object.keys(entries).length <= MAX_PAYLOAD_DATES,
+      `expected at most ${MAX_PAYLOAD_DATES} dates`,
+    );
+}
 
 /** A time in an answer. */
 export const timestamp = z.iso.datetime({ precision: 3 });

@@ -1,2 +1,2 @@
 export { Catalogue } from './catalogue.ts';
-export { putEventType, removeEventType } from './event-types.ts';
+export { putEventType, removeEventType, type TypeDefinition } from './event-types.ts';

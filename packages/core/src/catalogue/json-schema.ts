@@ -38,11 +38,11 @@ export function buildCheck(libraries: SchemaLibraries, text: string): SchemaChec
 }
 
 /** For a schema that the operator hands in. Throws an `ApiError` for one that cannot be used. */
-export function compileSchema(text: string): SchemaCheck {
-  if ((Object(JSON.parse(text)) as Record<string, unknown>).$async) throw invalid('schema', '$async is not supported');
+export function compileSchema(text: string, field: string): SchemaCheck {
+  if ((Object(JSON.parse(text)) as Record<string, unknown>).$async) throw invalid(field, '$async is not supported');
   try {
     return buildCheck(LIBRARIES, text);
   } catch (error) {
-    throw invalid('schema', `not a usable JSON Schema: ${errorMessage(error).slice(0, 300)}`);
+    throw invalid(field, `not a usable JSON Schema: ${errorMessage(error).slice(0, 300)}`);
   }
 }

@@ -5,14 +5,7 @@
 // owed, so these are remembered one by one, before their rows in `owed` go.
 //
 // The aliases in here are long so that they hide none of the caller's.
-import { statement, type Sql } from '@hookline/db';
-
-/** As `matchesType` does it. The arguments are SQL. */
-export function typeMatches(patterns: string, type: string): string {
-  return `(${type} = ANY(${patterns}) OR '*' = ANY(${patterns}) OR EXISTS (
-    SELECT FROM unnest(${patterns}) pattern WHERE right(pattern, 1) = '*' AND starts_with(${type}, left(pattern, -1))
-  ))`;
-}
+import { statement, typeMatches, type Sql } from '@hookline/db';
 
 /** What follows `SELECT` in a query for the withdrawals whose conditions an event at an endpoint meets. */
 function withdrawalsOver(workspaceKey: string, sequence: string, type: string, endpointId: string): string {

@@ -4,6 +4,7 @@ import {
   ofResource,
   PAYLOAD_BYTES,
   statement,
+  typeMatches,
   walkIndex,
   withHistoryLock,
   type Transaction,
@@ -11,7 +12,6 @@ import {
 import type { Context } from '../context.ts';
 import { endedOf } from '../log/arrivals.ts';
 import { endStopped } from '../owed/end-stopped.ts';
-import { typeMatches } from './coverage.ts';
 import type { RangeStep, WithdrawnRange } from './ranges.ts';
 
 const BATCH = 2000;

@@ -1,11 +1,10 @@
 // A freeze is one row, and changes no delivery. A worker reads it with each delivery, just before the attempt, and drops
 // the job of one that is frozen. So frozen deliveries wait in Postgres alone, and cost nothing until they are woken.
 import { notFound } from '@hookline/contract';
-import { statement, type FreezeRow } from '@hookline/db';
+import { statement, typeMatches, type FreezeRow } from '@hookline/db';
 import { newId } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { recordWakes, type WakeScope } from '../owed/wakes.ts';
-import { typeMatches } from './coverage.ts';
 
 const appliesTo = (workspaceKey: string): string =>
   `(a_freeze.workspace_key IS NULL OR a_freeze.workspace_key = ${workspaceKey})`;

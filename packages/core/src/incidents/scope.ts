@@ -1,9 +1,16 @@
 // What a freeze, a cancellation or an erasure concerns, and how much that is.
 import { notFound } from '@hookline/contract';
-import { BEFORE_EVERY_ID, findOwnedEndpoints, lastSequenceBefore, statement, type Sql } from '@hookline/db';
+import {
+  BEFORE_EVERY_ID,
+  findOwnedEndpoints,
+  lastSequenceBefore,
+  statement,
+  typeMatches,
+  type Sql,
+} from '@hookline/db';
 import { isOwedAnything, owedBySequence, type OwedState } from '../owed/states.ts';
 import { requireWorkspace } from '../workspaces/find-workspace.ts';
-import { AWAITS_WITHDRAWAL, typeMatches } from './coverage.ts';
+import { AWAITS_WITHDRAWAL } from './coverage.ts';
 
 const MOST_COUNTED = 1_000_000;
 const BATCH = 25_000;

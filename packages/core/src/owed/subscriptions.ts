@@ -36,7 +36,8 @@ export async function readSubscriber(sql: Sql, id: string): Promise<Subscriber> 
 
 /** It has applied up to `lastSequence`. If one is kept for that already, this one has applied to no event. */
 export const keepPastSubscription = statement<Subscription & { id: string; lastSequence: number }>(
-  `INSERT INTO past_subscriptions (endpoint_id, last_sequence, events, filter) VALUES ($id, $lastSequence, $events, $filter)
+  `INSERT INTO past_subscriptions (endpoint_id, last_sequence, events, filter, payload_version)
+   VALUES ($id, $lastSequence, $events, $filter, '1970-01-01')
    ON CONFLICT DO NOTHING`,
 );
 

@@ -1,4 +1,4 @@
-import { ApiError, OPERATOR_WORKSPACE, type CreateWorkspace } from '@hookline/contract';
+import { ApiError, dayOf, OPERATOR_WORKSPACE, type CreateWorkspace } from '@hookline/contract';
 import { isUniqueViolation, statement, type WorkspaceRow } from '@hookline/db';
 import { newId, systemClock, type Settings } from '@hookline/runtime';
 import { withDatabase, type Context } from '../context.ts';
@@ -17,6 +17,7 @@ export async function createWorkspace(
     metadata: storedMetadata(fields.metadata),
     preset: fields.preset ?? settings.HOOKLINE_PRESET,
     policy: fields.policy ?? {},
+    payloadVersion: dayOf(createdAt),
     createdAt,
   };
   try {

@@ -2,6 +2,7 @@
 import type { Sql } from '../database.ts';
 import type { Freeze } from '../generated/client.ts';
 import { AFTER_EVERY_ID, pagedList, walkIndex, type Direction, type PageRequest, type RowPage } from '../paging.ts';
+import { typeMatches } from '../patterns.ts';
 import { statement } from '../statement.ts';
 import { BEFORE_EVERY_ID, WORKSPACE_IS_LIVE } from '../states.ts';
 import { loadEndpoints, type EndpointRow } from './endpoints.ts';
@@ -91,12 +92,19 @@ export function pageOfFreezes(sql: Sql, workspaceKey: number | null, page: PageR
   );
 }
 
-const eventTypes = pagedList<PageRequest>(
+/** With `seenBy`, a workspace's id, only the types that it sees. */
+type EventTypePage = PageRequest & { seenBy?: string };
+
+const eventTypes = pagedList<EventTypePage>(
   'ASC',
-  candidates('event_types', { key: 'name', large: ['description', 'schema', 'example'] }),
+  candidates('event_types', {
+    key: 'name',
+    where: `($seenBy::text IS NULL OR workspaces = '{}' OR ${typeMatches('workspaces', '$seenBy')})`,
+    large: ['description', 'schema', 'example', 'before', 'workspaces::text'],
+  }),
 );
 
-export function pageOfEventTypes(sql: Sql, page: PageRequest): Promise<RowPage<EventTypeRow>> {
+export function pageOfEventTypes(sql: Sql, page: EventTypePage): Promise<RowPage<EventTypeRow>> {
   return eventTypes(sql, page, (names) => loadEventTypes(sql, { names }));
 }
 
