@@ -1,8 +1,11 @@
 import { storePayload } from '@hookline/db';
-import { idFloor } from '@hookline/runtime';
 import { variedFields } from './realistic-events.ts';
 
 const STEP = 100_000;
+const STAMP_DIGITS = Array.from(
+  { length: 9 },
+  (_, n) => `substr('0123456789abcdefghijklmnopqrstuvwxyz', (($3::bigint + n) / ${36 ** (8 - n)} % 36)::int + 1, 1)`,
+).join(' || ');
 
 /** What each past event may have at the workspace's first endpoint, `e`. */
 const AT_ENDPOINT = {
@@ -45,20 +48,19 @@ export async function addHistory(
          SELECT * FROM endpoints WHERE id = $4
        ), past AS (
          SELECT workspace_key, base + n AS sequence, to_timestamp(($3::bigint + n) / 1000.0) AS at, 'thing.happened' AS type,
-                $5 || digits || '0000' AS id, ($6 || digits || '00000')::uuid AS packed, $7::int AS bytes,
-                CASE WHEN NOT $11 THEN gen_random_uuid()::text END AS key
+                'evt_' || ${STAMP_DIGITS} || digits || '0000' AS id,
+                (lpad(to_hex($3::bigint + n), 12, '0') || digits || '00000')::uuid AS packed, $5::int AS bytes,
+                CASE WHEN NOT $9 THEN gen_random_uuid()::text END AS key
          FROM counter, generate_series(1, $2::int) n, concat(lpad(workspace_key::text, 6, '0'), lpad((base + n)::text, 9, '0')) digits
        ), at_endpoint AS (${AT_ENDPOINT[as]})
        INSERT INTO events (id, workspace_key, sequence, type, data, inflated_bytes, resource_id, idempotency_key, data_hash,
                            delivery_count, created_at)
-       SELECT id, workspace_key, sequence, type, $8, $9, coalesce($10, reverse(key)), key, left(key, 22), 1, at FROM past`,
+       SELECT id, workspace_key, sequence, type, $6, $7, coalesce($8, reverse(key)), key, left(key, 22), 1, at FROM past`,
       [
         workspace.id,
         Math.min(STEP, count - done),
         time,
         workspace.endpoints[0]?.id,
-        idFloor('evt', time).slice(0, -19),
-        time.toString(16).padStart(12, '0'),
         data.length,
         stored.data,
         stored.inflatedBytes,

@@ -9,7 +9,7 @@ export interface Duty {
   atLeastEvery?: number;
   /** Chores that have work once this one has done any. */
   wakes?: string[];
-  /** It rests after each step for as long as the step took, which leaves the database to publishers. */
+  /** It rests after each step for half as long as the step took, which leaves the database to publishers. */
   gentle?: boolean;
 }
 
@@ -54,7 +54,7 @@ export function runChores(context: Context, duties: Record<string, Duty>): Servi
       lastOk.setToCurrentTime({ chore });
       if (count > 0) for (const name of duty.wakes ?? []) alarms.get(name)?.abort();
       if (stopped) break;
-      if (duty.gentle) await sleep(performance.now() - stepStart);
+      if (duty.gentle) await sleep((performance.now() - stepStart) / 2);
       stepStart = performance.now();
     }
     lastOk.setToCurrentTime({ chore });

@@ -15,7 +15,7 @@ export * from './keyring.ts';
 export * from './locks.ts';
 export type { RowOf } from './models.ts';
 export * from './one-transaction.ts';
-export { packId } from './packed-ids.ts';
+export { packId, unpackId } from './packed-ids.ts';
 export * from './paging.ts';
 export * from './patterns.ts';
 export * from './statement.ts';

@@ -10,6 +10,8 @@ import { contextOf, SIGNATURES, type TlsIdentity } from './tls-identity.ts';
 export interface Connector {
   readonly identity?: TlsIdentity;
   connect(): Promise<Socket>;
+  /** With the time that it has taken so far. */
+  onHandshakeBegun(ms: number): void;
   onCertificateRequest(): void;
   onSecure(): void;
 }
@@ -101,7 +103,9 @@ class SecureAgent extends https.Agent {
     const startTls = (socket: Socket): Duplex => {
       try {
         const own = connector?.identity && { secureContext: contextOf(connector.identity) };
+        const start = performance.now();
         const secure = super.createConnection({ ...rest, ...own, socket } as https.RequestOptions) as TLSSocket;
+        connector?.onHandshakeBegun(performance.now() - start);
         secure.getPeerCertificate = describeFirstCertificate;
         this.#watchForCertificateRequest(secure, options);
         return secure.once('secureConnect', () => connector?.onSecure());

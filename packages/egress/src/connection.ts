@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import type { DeliveryError } from '@hookline/contract';
 import type { Connector } from './agents.ts';
 import { explainClientCertificate } from './client-certificate.ts';
-import { dialFirst, type Dial } from './dial.ts';
+import { dialFirst, GIVEN_UP, type Dial } from './dial.ts';
 import type { AddressGuard } from './guard.ts';
 import type { Origins } from './origins.ts';
 import { TunnelRefusedError, type EgressProxy } from './proxy.ts';
@@ -50,6 +50,10 @@ export class Connection implements Connector {
     return socket;
   }
 
+  onHandshakeBegun(ms: number): void {
+    this.route.origins.beganHandshake(ms);
+  }
+
   onCertificateRequest(): void {
     this.#wasAsked = true;
   }
@@ -60,7 +64,7 @@ export class Connection implements Connector {
   }
 
   giveUp(): void {
-    this.#abort?.abort();
+    this.#abort?.abort(GIVEN_UP);
   }
 
   /** A look-up that stalls is `dns` whether the resolver or the attempt is the first to run out of time. */

@@ -4,11 +4,13 @@ import { connect, type Socket } from 'node:net';
 export type Dial = (address: string, port: number, signal: AbortSignal) => Promise<Socket>;
 
 const HEAD_START_MS = 250;
+/** Aborting without a reason would make an error, with its stack, for every connection. */
+export const GIVEN_UP = new Error('The connection was given up.');
 
 export const dialDirectly: Dial = (host, port, signal) =>
   new Promise((resolve, reject) => {
     const socket = connect({ host, port, noDelay: true });
-    const abort = (): void => void socket.destroy(new Error('The connection was given up.'));
+    const abort = (): void => void socket.destroy(GIVEN_UP);
     signal.addEventListener('abort', abort);
     socket.on('error', reject).once('connect', () => {
       signal.removeEventListener('abort', abort);
@@ -36,7 +38,7 @@ export function dialFirst(
     function end(): void {
       over = true;
       clearTimeout(timer);
-      for (const each of tries) each.abort();
+      for (const each of tries) each.abort(GIVEN_UP);
     }
 
     function tryNext(): void {

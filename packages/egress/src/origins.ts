@@ -9,22 +9,22 @@ export interface Target {
   identity?: TlsIdentity;
 }
 
-// What these take of the event loop, at the least. A client certificate's signature is measured for each key.
+// What these take of the event loop, at the least. Handshakes differ too much for that, and are measured.
 const REQUEST_MS = 0.05;
 const CONNECT_MS = 0.1;
-const HANDSHAKE_MS = 0.5;
 const BYTES_PER_MS = 500_000;
 
 /** Counts the sockets to each origin and the requests that want one, to tell whether a request will have to connect. */
 export class Origins {
   readonly #counts = new Map<string, { sockets: number; requests: number }>();
+  #handshakeMs = 1;
 
   /** Waits until the workspace may start a request with so many bytes. Release it when the request has ended. */
   async awaitTurn(target: Target, bytes: number): Promise<Release> {
     const name = nameOf(target);
     await awaitLoopTurn(target.workspaceKey, () => {
       const { sockets, requests } = this.#count(name, 'requests', 1);
-      return REQUEST_MS + bytes / BYTES_PER_MS + (requests > sockets ? connectingMs(target) : 0);
+      return REQUEST_MS + bytes / BYTES_PER_MS + (requests > sockets ? this.#connectingMs(target) : 0);
     });
     return () => void this.#count(name, 'requests', -1);
   }
@@ -33,6 +33,15 @@ export class Origins {
     const name = nameOf(target);
     this.#count(name, 'sockets', 1);
     socket.once('close', () => this.#count(name, 'sockets', -1));
+  }
+
+  /** Only its first half can be timed, which makes our key. The second uses that key, and takes about as long. */
+  beganHandshake(ms: number): void {
+    this.#handshakeMs += (Math.min(2 * ms, 2 * this.#handshakeMs) - this.#handshakeMs) / 8;
+  }
+
+  #connectingMs({ url, identity }: Target): number {
+    return CONNECT_MS + (url.protocol === 'https:' ? this.#handshakeMs + (identity ? signingMsOf(identity) : 0) : 0);
   }
 
   #count(name: string, what: 'sockets' | 'requests', change: number): { sockets: number; requests: number } {
@@ -45,6 +54,3 @@ export class Origins {
 }
 
 const nameOf = ({ url, identity }: Target): string => (identity?.name ?? '') + url.origin;
-
-const connectingMs = ({ url, identity }: Target): number =>
-  CONNECT_MS + (url.protocol === 'https:' ? HANDSHAKE_MS + (identity ? signingMsOf(identity) : 0) : 0);

@@ -99,10 +99,13 @@ do
     local key = JOB_PREFIX .. id
     local holder = redis.call('GET', key .. ':lock')
     if holder ~= token then return holder and LOCKED_BY_ANOTHER or NOT_LOCKED end
-    redis.call('DEL', key .. ':lock')
     redis.call('SREM', STALLED, id)
-    if redis.call('LREM', ACTIVE, -1, id) == 0 then return NOT_ACTIVE end
-    redis.call('DEL', key)
+    if redis.call('LREM', ACTIVE, -1, id) == 1 then
+      redis.call('DEL', key, key .. ':lock')
+    else
+      redis.call('DEL', key .. ':lock')
+      return NOT_ACTIVE
+    end
   end
 
   -- Starts the job that has waited longest, if there is one. Gives its fields and its id.

@@ -21,6 +21,17 @@ test.each([
   expect(await rig.handedOutIds()).toEqual(['untried0', 'quick0', 'quick1', 'quick2', 'quick3']);
 });
 
+test('endpoints that were quick a while ago, and hang together, leave room for one that has just answered', async () => {
+  const ids = Array.from({ length: 120 }, (_, n) => `earlier${n}-`);
+  for (const id of ids) await rig.add(id, 0, { speed: 'quick' });
+  await rig.elapse(3000);
+  for (const id of ids) await rig.add(id, 1);
+  await rig.heartbeat(100);
+  expect(await rig.start()).toHaveLength(94);
+  await rig.add('quick', 1, { speed: 'quick' });
+  expect(await rig.handedOutIds()).toEqual(['quick0']);
+});
+
 test("a quick endpoint's job finds few of slow endpoints ahead of it", async () => {
   for (let n = 0; n < 50; n++) await rig.add(`hanging${n}-`, 5, { speed: 'slow' });
   await rig.heartbeat(1000);

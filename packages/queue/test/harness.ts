@@ -98,7 +98,8 @@ export async function openGate() {
         for (const member of await redis.zrange(key, 0, -1)) await redis.zincrby(key, -ms, member);
       for (const id of await bull.getRanges(['delayed'], 0, -1))
         await redis.zincrby(bull.toKey('delayed'), -ms * 4096, id);
-      for (const key of await redis.keys(gateKey('endpoint:*'))) await redis.hincrby(key, 'lastSlotAt', -ms);
+      for (const key of await redis.keys(gateKey('endpoint:*')))
+        for (const field of ['lastSlotAt', 'judgedAt']) await redis.hincrby(key, field, -ms);
     },
   };
 }

@@ -27,13 +27,16 @@ interface Waiting<Item, Result> {
 
 /**
  * Group commit: what arrives while one group is running forms the next.
- * There is no timer, so an idle system adds no wait, and groups grow with the load.
+ * An idle system therefore adds no wait, and groups grow with the load. Only an item with patience waits for company.
  */
 export class Batcher<Item, Result> {
   readonly #options: BatcherOptions<Item, Result>;
   readonly #waiting = new FairQueue<Waiting<Item, Result>>();
   #weight = 0;
   #running: Promise<void> | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #timerAt = Infinity;
+  #isDue = false;
 
   constructor(options: BatcherOptions<Item, Result>) {
     this.#options = options;
@@ -44,17 +47,33 @@ export class Batcher<Item, Result> {
     return this.#weight;
   }
 
-  add(item: Item): Promise<Result> {
+  /** A group costs far more than an item in it. One with `patienceMs` goes with any that starts within that time. */
+  add(item: Item, patienceMs = 0): Promise<Result> {
     return new Promise((resolve, reject) => {
       const weight = this.#options.weigh?.(item) ?? 1;
       this.#weight += weight;
       this.#waiting.push(this.#options.ownerOf?.(item) ?? '', { item, weight, resolve, reject }, weight);
-      this.#running ??= this.#runAll();
+      if (patienceMs >= 1) this.#startWithin(patienceMs);
+      else this.#start();
     });
   }
 
   async drain(): Promise<void> {
+    if (!this.#waiting.isEmpty) this.#start();
     await this.#running;
+  }
+
+  #startWithin(ms: number): void {
+    const at = performance.now() + ms;
+    if (at >= this.#timerAt) return;
+    clearTimeout(this.#timer);
+    this.#timerAt = at;
+    this.#timer = setTimeout(() => this.#start(), ms);
+  }
+
+  #start(): void {
+    this.#isDue = true;
+    this.#running ??= this.#runAll();
   }
 
   async #runAll(): Promise<void> {
@@ -62,13 +81,16 @@ export class Batcher<Item, Result> {
       // Lets the rest of this turn's network events join the group.
       await new Promise(setImmediate);
       await this.#runGroup();
-    } while (!this.#waiting.isEmpty);
+    } while (this.#isDue);
     this.#running = undefined;
   }
 
   async #runGroup(): Promise<void> {
     const group = this.#waiting.take(this.#options.maxWeight);
-    await this.#run(group);
+    this.#isDue = !this.#waiting.isEmpty;
+    clearTimeout(this.#timer);
+    this.#timerAt = Infinity;
+    if (group.length > 0) await this.#run(group);
     for (const { weight } of group) this.#weight -= weight;
   }
 

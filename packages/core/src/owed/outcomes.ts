@@ -141,6 +141,7 @@ const lockAll = statement<{ ids: string[] }, { id: string }>(
 );
 const lockFree = statement<{ ids: string[] }, { id: string }>(
   'SELECT id FROM owed WHERE id = ANY($ids::uuid[]) FOR UPDATE SKIP LOCKED',
+  'prepared',
 );
 
 const read = statement<{ ids: string[]; now: Date }, LockedDelivery>(

@@ -13,11 +13,12 @@ import {
   policyInterval,
   rowsOf,
   statement,
+  unpackId,
   withFreeHistoryLocks,
   type BasePolicies,
   type Transaction,
 } from '@hookline/db';
-import { timeOfId, type Steps } from '@hookline/runtime';
+import { idFloor, type Steps } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { endedOf } from '../log/arrivals.ts';
 
@@ -32,6 +33,10 @@ interface Target {
   /** Deliveries that ended, and events that were made, at or before these times have expired. */
   deliveryCutoff: Date;
   eventCutoff: Date;
+  /** No delivery ended before this. Until a vacuum, a search from the start would pass over all that have been purged. */
+  firstEndedAt: Date | null;
+  /** The events that the sweep has passed were made at or before this. */
+  sweptUntil: Date;
   /** How far the sweep has got, and whether an expired event lies ahead of it. */
   sweptSequence: number;
   sweeps: boolean;
@@ -49,36 +54,36 @@ const listTargets = statement<{ policies: BasePolicies; now: Date }, Target>(
        LATERAL (SELECT p.sweep_started_at > $now::timestamptz - interval '1 day' AS goes_on) sweep
      WHERE w.id IS NOT NULL
    )
-   SELECT c.*, next.expired IS TRUE AS sweeps FROM cutoffs c LEFT JOIN LATERAL (
-     SELECT created_at <= c.event_cutoff AS expired FROM events
-     WHERE workspace_key = c.workspace_key AND sequence > c.swept_sequence ORDER BY sequence LIMIT 1
-   ) next ON true
-   WHERE next.expired
-     OR (SELECT min(completed_at) FROM ended_deliveries WHERE workspace_key = c.workspace_key) <= c.delivery_cutoff`,
+   SELECT c.*, first_ended_at, least(next.created_at, c.event_cutoff) AS swept_until,
+          (next.created_at <= c.event_cutoff) IS TRUE AS sweeps
+   FROM cutoffs c LEFT JOIN LATERAL (
+     SELECT created_at FROM events WHERE workspace_key = c.workspace_key AND sequence > c.swept_sequence ORDER BY sequence LIMIT 1
+   ) next ON true, LATERAL (
+     SELECT min(completed_at) AS first_ended_at FROM ended_deliveries WHERE workspace_key = c.workspace_key
+   ) log
+   WHERE next.created_at <= c.event_cutoff OR first_ended_at <= c.delivery_cutoff`,
 );
-
-const TARGETS = rowsOf('targets', {
-  workspaceKey: 'int',
-  deliveryCutoff: 'timestamptz',
-  eventCutoff: 'timestamptz',
-  sweptSequence: 'bigint',
-});
 
 interface Purged {
   workspaceKey: number;
-  eventId: string;
-  isTest: boolean;
+  count: number;
+  lastEndedAt: Date;
+  /** Packed. The events that the sweep will not come to: it has passed them, or they are tests. */
+  leftEvents: string[] | null;
 }
 
 // Only the log knows that an event which was never owed has arrived. So the endpoint keeps the range in which that is hidden now.
-const deleteDeliveries = statement<{ targets: Target[]; limit: number }, Purged>(
-  `WITH gone AS (
+const deleteDeliveries = statement<{ targets: (Target & { firstUnswept: string })[]; limit: number }, Purged>(
+  `WITH targets AS (
+     SELECT * FROM ${rowsOf('targets', { workspaceKey: 'int', firstEndedAt: 'timestamptz', deliveryCutoff: 'timestamptz', firstUnswept: 'uuid' })}
+   ), gone AS (
      DELETE FROM ended_deliveries WHERE ctid = ANY(ARRAY(
-       SELECT d.ctid FROM ${TARGETS}, LATERAL (
-         SELECT ctid FROM ended_deliveries WHERE workspace_key = targets.workspace_key AND completed_at <= targets.delivery_cutoff
+       SELECT d.ctid FROM targets, LATERAL (
+         SELECT ctid FROM ended_deliveries
+         WHERE workspace_key = targets.workspace_key AND completed_at BETWEEN targets.first_ended_at AND targets.delivery_cutoff
          ORDER BY completed_at LIMIT $limit
        ) d
-     )) RETURNING id, workspace_key, endpoint_key, event_id, origin, status, never_owed_sequence,
+     )) RETURNING id, workspace_key, endpoint_key, event_id, origin, status, never_owed_sequence, completed_at,
                   attempt_count > (started_at IS NOT NULL)::int AS has_earlier
    ), earlier AS (
      DELETE FROM earlier_attempts WHERE delivery_id = ANY(ARRAY(SELECT id FROM gone WHERE has_earlier))
@@ -90,28 +95,38 @@ const deleteDeliveries = statement<{ targets: Target[]; limit: number }, Purged>
        FROM gone WHERE status = 'delivered' AND never_owed_sequence IS NOT NULL GROUP BY endpoint_key ORDER BY 1
      ) purged WHERE h.endpoint_id = purged.id
    )
-   SELECT workspace_key, event_id, origin = 'test' AS is_test FROM gone`,
+   SELECT workspace_key, count(*), max(completed_at) AS last_ended_at,
+          array_agg(event_id::text) FILTER (WHERE origin = 'test' OR event_id < first_unswept) AS left_events
+   FROM gone JOIN targets USING (workspace_key) GROUP BY 1`,
+  'prepared',
 );
 
-const listExpired = statement<
-  { targets: Target[]; limit: number },
-  { workspaceKey: number; eventId: string; sequence: number }
->(
-  `SELECT workspace_key, id AS event_id, sequence FROM ${TARGETS}, LATERAL (
+interface Expired {
+  workspaceKey: number;
+  ids: string[];
+  lastSequence: number;
+  lastMadeAt: Date;
+}
+
+const listExpired = statement<{ targets: Target[]; limit: number }, Expired>(
+  `SELECT workspace_key, json_agg(id) AS ids, max(sequence) AS last_sequence, max(created_at) AS last_made_at
+   FROM ${rowsOf('targets', { workspaceKey: 'int', sweptSequence: 'bigint', eventCutoff: 'timestamptz' })}, LATERAL (
      SELECT id, sequence, created_at FROM events
      WHERE workspace_key = targets.workspace_key AND sequence > targets.swept_sequence ORDER BY sequence LIMIT $limit
-   ) ahead WHERE created_at <= event_cutoff`,
+   ) ahead WHERE created_at <= event_cutoff GROUP BY 1`,
+  'prepared',
 );
 
 // Gives the highest sequence that went in each workspace.
 const deleteUnusedEvents = statement<
-  { old: { id: string; packed: string; cutoff: Date }[] },
+  { ids: string[]; targets: Target[] },
   { workspaceKey: number; sequence: number | null }
 >(
   `WITH gone AS (
      DELETE FROM events WHERE ctid = ANY(ARRAY(
-       SELECT (SELECT ctid FROM events WHERE id = old.id AND (sequence IS NULL OR created_at <= old.cutoff))
-       FROM ${rowsOf('old', { id: 'text', packed: 'uuid', cutoff: 'timestamptz' })}
+       SELECT (SELECT ctid FROM events WHERE id = old.id AND (sequence IS NULL
+         OR created_at <= ($targets.eventCutoff::timestamptz[])[array_position($targets.workspaceKey::int[], workspace_key)]))
+       FROM unnest($ids::text[], $ids::uuid[]) AS old(id, packed)
        WHERE NOT EXISTS (SELECT FROM ${endedOf('old.packed')} d OFFSET 0)
          AND NOT EXISTS (SELECT FROM owed WHERE event_id = old.id AND (state = 'pending' OR reconcile_at IS NOT NULL) OFFSET 0)
      )) RETURNING id, workspace_key, sequence
@@ -121,6 +136,7 @@ const deleteUnusedEvents = statement<
      DELETE FROM cancelled_events WHERE event_id = ANY(ARRAY(SELECT id FROM gone))
    )
    SELECT workspace_key, max(sequence) AS sequence FROM gone GROUP BY 1`,
+  'prepared',
 );
 
 const savePositions = statement<{ positions: (Target & { purgedSequence: number })[] }>(
@@ -130,46 +146,40 @@ const savePositions = statement<{ positions: (Target & { purgedSequence: number 
                                              purged_sequence = greatest(stored.purged_sequence, excluded.purged_sequence)`,
 );
 
+type Progress = Target & { purgedSequence: number; hasDeliveries: boolean };
+
 /** Gives how many rows it dealt with, and the targets that have more. */
 async function purgeSome(tx: Transaction, targets: Target[]): Promise<{ count: number; unfinished: Target[] }> {
   const limit = Math.ceil(BATCH / Math.max(targets.length, 1));
-  const states = new Map(
-    targets.map((target) => [target.workspaceKey, { ...target, purgedSequence: 0, deliveries: 0 }]),
-  );
-  const stateOf = ({
-    workspaceKey,
-  }: {
-    workspaceKey: number;
-  }): Target & { purgedSequence: number; deliveries: number } => states.get(workspaceKey) as ReturnType<typeof stateOf>;
-  const old = new Map<string, Date>();
+  const positions = targets.map((target) => ({
+    ...target,
+    purgedSequence: 0,
+    hasDeliveries: false,
+    firstUnswept: idFloor('evt', target.sweptUntil.getTime() + 1),
+  }));
+  const byKey = new Map(positions.map((each) => [each.workspaceKey, each]));
+  const progressOf = (row: { workspaceKey: number }): Progress => byKey.get(row.workspaceKey) as Progress;
+  const old: string[] = [];
 
-  const purged = await deleteDeliveries(tx, { targets, limit });
-  for (const delivery of purged) {
-    const state = stateOf(delivery);
-    state.deliveries++;
-    if (delivery.isTest || timeOfId(delivery.eventId) <= state.eventCutoff)
-      old.set(delivery.eventId, state.eventCutoff);
+  let count = 0;
+  for (const row of await deleteDeliveries(tx, { targets: positions, limit })) {
+    Object.assign(progressOf(row), { firstEndedAt: row.lastEndedAt, hasDeliveries: row.count === limit });
+    old.push(...Array.from(new Set(row.leftEvents), (id) => unpackId(id, 'event_id')));
+    count += row.count;
   }
   // Deliveries come first, or the sweep would find most events still in use.
-  const sweeping = targets.filter((target) => stateOf(target).deliveries < limit && target.sweeps);
-  const expired = sweeping.length > 0 ? await listExpired(tx, { targets: sweeping, limit }) : [];
-  for (const target of sweeping) {
-    const own = expired.filter(({ workspaceKey }) => workspaceKey === target.workspaceKey);
-    Object.assign(stateOf(target), {
-      sweptSequence: own.at(-1)?.sequence ?? target.sweptSequence,
-      sweeps: own.length === limit,
-    });
-    for (const { eventId } of own) old.set(eventId, target.eventCutoff);
+  const sweeping = positions.filter((each) => each.sweeps && !each.hasDeliveries);
+  for (const each of sweeping) each.sweeps = false;
+  for (const row of sweeping.length > 0 ? await listExpired(tx, { targets: sweeping, limit }) : []) {
+    const { ids, lastSequence: sweptSequence, lastMadeAt: sweptUntil } = row;
+    Object.assign(progressOf(row), { sweptSequence, sweptUntil, sweeps: ids.length === limit });
+    old.push(...ids);
+    count += ids.length;
   }
-  const gone =
-    old.size > 0
-      ? await deleteUnusedEvents(tx, { old: Array.from(old, ([id, cutoff]) => ({ id, packed: id, cutoff })) })
-      : [];
-  for (const row of gone) stateOf(row).purgedSequence = row.sequence ?? 0;
-  const positions = [...states.values()];
+  const gone = old.length > 0 ? await deleteUnusedEvents(tx, { ids: old, targets }) : [];
+  for (const row of gone) progressOf(row).purgedSequence = row.sequence ?? 0;
   if (gone.length + sweeping.length > 0) await savePositions(tx, { positions });
-  const unfinished = positions.filter((each) => each.deliveries === limit || each.sweeps);
-  return { count: purged.length + expired.length, unfinished };
+  return { count, unfinished: positions.filter((each) => each.hasDeliveries || each.sweeps) };
 }
 
 /** Removes the deliveries and events whose retention is over. A workspace whose history is locked waits for the next list. */

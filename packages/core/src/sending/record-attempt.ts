@@ -34,6 +34,8 @@ interface Written {
 }
 
 const REFUSED_WAIT_MS = 2000;
+/** An attempt keeps its slot until it is recorded. Waiting a tenth of its own time for others costs its endpoint little. */
+const patienceOf = ({ durationMs }: FinishedAttempt): number => Math.min(durationMs / 10, 50);
 
 function failureReport(attempt: FinishedAttempt, reconcileAt: Date | null): string {
   const { delivery } = attempt;
@@ -105,7 +107,9 @@ export class Recorder {
 
   /** Gives the delivery's new state; or nothing if the row had moved on, and must be read again. */
   async record(given: FinishedAttempt): Promise<Recorded | undefined> {
-    const { attempt, state: inGroup } = await this.#batcher.add(given).catch(() => this.#recordWithoutText(given));
+    const { attempt, state: inGroup } = await this.#batcher
+      .add(given, patienceOf(given))
+      .catch(() => this.#recordWithoutText(given));
     // A group waits for no lock, since it serves all workspaces.
     const state = inGroup ?? (await this.#persist(() => this.#recordAlone(attempt)));
     if (state?.gone) await this.#persist(() => this.#disable(attempt));

@@ -180,15 +180,20 @@ export interface KeyedEvent {
   createdAt: Date;
 }
 
+// Asking for the first at or after the key leaves the planner one index, however small it takes the table to be.
 export const findKeyedEvents = statement<
   { keys: { workspaceKey: number; idempotencyKey: string | null }[] },
   KeyedEvent
 >(
   `SELECT e.id, keys.*, type, data_hash, sequence, delivery_count, created_at
    FROM ${rowsOf('keys', { workspaceKey: 'int', idempotencyKey: 'text' })}, LATERAL (
-     SELECT * FROM events WHERE workspace_key = keys.workspace_key AND idempotency_key = keys.idempotency_key
+     SELECT * FROM (
+       SELECT * FROM events WHERE (idempotency_key, workspace_key) >= (keys.idempotency_key, keys.workspace_key)
+         AND idempotency_key IS NOT NULL ORDER BY idempotency_key, workspace_key LIMIT 1
+     ) first WHERE workspace_key = keys.workspace_key AND idempotency_key = keys.idempotency_key
      UNION ALL
      SELECT * FROM events WHERE erased_key_hash = ${erasedKeyHash('keys.workspace_key', 'keys.idempotency_key')}
      OFFSET 0
    ) e`,
+  'prepared',
 );

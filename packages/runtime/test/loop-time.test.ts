@@ -1,0 +1,54 @@
+import { jest } from '@jest/globals';
+import { Batcher } from '../src/batcher.ts';
+import { awaitLoopTurn, chargeLoopTime } from '../src/loop-time.ts';
+
+beforeAll(() => void jest.useFakeTimers());
+afterAll(() => void jest.useRealTimers());
+afterEach(() => jest.advanceTimersByTimeAsync(60_000));
+
+function starter() {
+  const started = [];
+  const ask = (owner, ms, count = 1) => {
+    for (let n = 0; n < count; n++) void awaitLoopTurn(owner, () => ms).then(() => started.push(owner));
+  };
+  return { started, ask, countOf: (owner) => started.filter((each) => each === owner).length };
+}
+
+test('work starts no faster than the loop can do it, and a newcomer waits for one booking at most', async () => {
+  const { started, ask } = starter();
+  for (let owner = 0; owner < 30; owner++) ask(owner, 10, 20);
+  await jest.advanceTimersByTimeAsync(1005);
+  expect(started).toHaveLength(102);
+  ask('bystander', 0.1);
+  await jest.advanceTimersByTimeAsync(10);
+  expect(started).toContain('bystander');
+});
+
+test('owners get equal time, not equal numbers of starts, and what is measured counts too', async () => {
+  const { ask, countOf } = starter();
+  ask('costly', 10, 500);
+  ask('cheap', 1, 5000);
+  ask('charged', 1, 5000);
+  chargeLoopTime('charged', 600);
+  await jest.advanceTimersByTimeAsync(2400);
+  expect([countOf('costly') * 10, countOf('cheap'), countOf('charged')].map((ms) => Math.round(ms / 100))).toEqual([
+    10, 10, 4,
+  ]);
+});
+
+test('an item with patience goes with the next group, or by itself once its time is up', async () => {
+  const groups = [];
+  const batcher = new Batcher({ run: async (items) => (groups.push(items), items), maxWeight: 10 });
+  void batcher.add('a', 50);
+  void batcher.add('b', 20);
+  await jest.advanceTimersByTimeAsync(19);
+  expect(groups).toEqual([]);
+  await jest.advanceTimersByTimeAsync(3);
+  void batcher.add('c', 50);
+  void batcher.add('d');
+  await jest.advanceTimersByTimeAsync(100);
+  expect(groups).toEqual([
+    ['a', 'b'],
+    ['c', 'd'],
+  ]);
+});
