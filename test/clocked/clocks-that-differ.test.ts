@@ -17,7 +17,7 @@ test('an API whose clock is an hour ahead delays no event, in order or not, and 
   const [workspace, receiver] = [await system.workspace(), await startReceiver()];
   const endpoint = await workspace.addEndpoint(receiver);
   await workspace.addEndpoint(receiver, { ordered: true });
-  const caller = createCaller(api.url, workspace.key);
+  const caller = createCaller({ url: api.url }, { authorization: `Bearer ${workspace.key}` });
 
   const events = Array.from({ length: 3 }, () => ({ type: 'a.b', data: {} }));
   const { data } = await ok(caller.post('/events/batch', { events }));

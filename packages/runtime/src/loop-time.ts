@@ -2,8 +2,8 @@
 //
 // Counting starts is not enough, since one request costs 0.2 ms, and another needs a handshake that signs for 7 ms. That
 // time is spent later, inside Node, when the server answers. So whoever starts work *books* the time that it will take, and
-// nothing more starts until that time has passed. The next start goes to the owner that has used least. An owner that has
-// been away comes back level with the latest one to be served: it waits for one booking at most, and has saved up nothing.
+// nothing more starts until that time has passed. The next start goes to the owner that will then have used least. An owner
+// that has been away comes back level with the others: it waits for about one booking, and has saved up nothing.
 import type { Owner } from './fair-queue.ts';
 
 interface Start {
@@ -14,6 +14,8 @@ interface Start {
 
 interface Account {
   usedMs: number;
+  /** Its latest booking, which the next is taken to equal. */
+  latestMs: number;
   waiting: Start[];
 }
 
@@ -28,15 +30,18 @@ let timer: NodeJS.Timeout | undefined;
 function book(account: Account, start: Start, now: number): void {
   const ms = start.expectedMs();
   account.usedMs += ms;
+  account.latestMs = ms;
   bookedUntil = Math.max(bookedUntil, now) + ms;
   start.go();
 }
+
+const afterNext = ({ usedMs, latestMs }: Account): number => usedMs + latestMs;
 
 function leastUsed(): Account | undefined {
   let least: Account | undefined;
   for (const [owner, account] of accounts) {
     if (account.waiting.length === 0 && account.usedMs <= level) accounts.delete(owner);
-    if (account.waiting.length > 0 && account.usedMs < (least?.usedMs ?? Infinity)) least = account;
+    if (account.waiting.length > 0 && (!least || afterNext(account) < afterNext(least))) least = account;
   }
   return least;
 }
@@ -45,7 +50,7 @@ function serve(): void {
   const now = performance.now();
   for (let next = leastUsed(); next; next = leastUsed()) {
     if (bookedUntil - now > AHEAD_MS) return void timer?.refresh();
-    level = next.usedMs;
+    level = Math.max(level, next.usedMs);
     book(next, next.waiting.shift() as Start, now);
   }
   accounts.clear();
@@ -56,9 +61,9 @@ function serve(): void {
 export function awaitLoopTurn(owner: Owner, expectedMs: () => number): Promise<void> {
   return new Promise((go) => {
     const now = performance.now();
-    const account = accounts.get(owner) ?? { usedMs: level, waiting: [] };
+    const account = accounts.get(owner) ?? { usedMs: level, latestMs: 0, waiting: [] };
     if (!timer && bookedUntil - now <= AHEAD_MS) return book(account, { expectedMs, go }, now);
-    account.usedMs = Math.max(account.usedMs, level);
+    if (account.waiting.length === 0) account.usedMs = Math.max(account.usedMs, level);
     account.waiting.push({ expectedMs, go });
     accounts.set(owner, account);
     timer ??= setTimeout(serve, 1);

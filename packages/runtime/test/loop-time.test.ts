@@ -15,13 +15,15 @@ function starter() {
 }
 
 test('work starts no faster than the loop can do it, and a newcomer waits for one booking at most', async () => {
-  const { started, ask } = starter();
+  const { started, ask, countOf } = starter();
   for (let owner = 0; owner < 30; owner++) ask(owner, 10, 20);
   await jest.advanceTimersByTimeAsync(1005);
   expect(started).toHaveLength(102);
-  ask('bystander', 0.1);
-  await jest.advanceTimersByTimeAsync(10);
-  expect(started).toContain('bystander');
+  for (let count = 1; count <= 20; count++) {
+    ask('bystander', 0.1);
+    await jest.advanceTimersByTimeAsync(12);
+    expect(countOf('bystander')).toBe(count);
+  }
 });
 
 test('owners get equal time, not equal numbers of starts, and what is measured counts too', async () => {
