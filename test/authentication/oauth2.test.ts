@@ -75,7 +75,7 @@ describe('with a real authorisation server', () => {
     const [{ last_error, response_status }] = await send();
     expect(last_error).toEqual({
       code: 'oauth2',
-      message: expect.stringMatching(/401. Check client_id, client_secret/),
+      message: expect.stringMatching(/401. Check the client ID, the client secret/),
     });
     expect([response_status, receiver.requests]).toEqual([null, []]);
   });
@@ -177,7 +177,7 @@ test.each([
     /Redirects are not followed/,
   ],
   ['a 410', (response) => void response.writeHead(410).end(`{"error": "${CLIENT_SECRET}"}`), /answered 410\.$/],
-  ['a bare 401', (response) => void response.writeHead(401).end(), /401. Check client_id/],
+  ['a bare 401', (response) => void response.writeHead(401).end(), /401. Check the client ID/],
   ['a refusal with a 200', (response) => void response.end('{"error": "invalid_scope"}'), /200. Check scope/],
   ['half an answer', (response) => void response.write('{', () => response.socket.end()), /broke off/],
   ['a page', (response) => void response.end('<html>'), /not JSON/],

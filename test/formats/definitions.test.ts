@@ -174,7 +174,13 @@ test("a form is signed as it is sent, with values in their headers' form, and th
     },
   };
   const own = { headers: { 'x-resource': 'mine', 'X-Team': 'blue' } };
-  const { format, receiver, workspace, endpoint } = await setUp('form', definition, own);
+  const { receiver, workspace, endpoint } = await setUp('form', { ...definition, headers: BARE.headers }, own);
+  const format = await ok(admin.put('/formats/form', definition));
+  for (const refused of [
+    await workspace.patch(endpoint.path, own),
+    await workspace.post('/webhook-endpoints', { url: receiver.url, events: ['*'], format: 'form', ...own }),
+  ])
+    expect(refused).toMatchObject({ status: 422, body: { error: { field: 'headers.x-resource' } } });
   await workspace.publish('thing.happened', { note: 'a&b=c é' }, { resource_id: '5% é', idempotency_key: 'old_7' });
   const [{ raw, body, headers }] = await receiver.received();
 

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import { HOUR, startClockedSystem } from '../../../test/support/clocked-system.ts';
 import { listenOnLoopback, startReceiver } from '../../../test/support/receiver.ts';
@@ -15,15 +16,17 @@ import {
   text,
 } from './browser.ts';
 
+const [, SANDBOX] = /include `(allow-[^`]+)`/.exec(
+  readFileSync(new URL('../../../docs/portal.md', import.meta.url), 'utf8'),
+);
+
 /** A product's settings page, on another site than Hookline's. It frames the address in its query. */
 async function startHost() {
   const server = http.createServer((request, response) => {
     const src = new URL(request.url, 'http://localhost').searchParams.get('src');
     response
       .setHeader('content-type', 'text/html')
-      .end(
-        `<iframe src="${src}" sandbox="allow-scripts allow-same-origin allow-forms" width="1000" height="800"></iframe>`,
-      );
+      .end(`<iframe src="${src}" sandbox="${SANDBOX}" width="1000" height="800"></iframe>`);
   });
   const origin = `http://localhost:${await listenOnLoopback(server)}`;
   return { origin, framing: (url) => `${origin}/?src=${encodeURIComponent(url)}` };
@@ -85,10 +88,11 @@ test('a read-only link offers nothing that writes', async () => {
   expect(new Set(await controls())).toEqual(new Set(['Indented', 'Exact', 'Copy']));
 });
 
-test('the portal works in a frame of an allowed origin', async () => {
+test("the portal works in a frame of an allowed origin, and warns in the manual's sandbox before a secret is lost", async () => {
   const workspace = await system.workspace();
   const receiver = await startReceiver();
-  const frame = (await browser.open(product.framing(await portalLink(workspace)))).frameLocator('iframe');
+  const page = await browser.open(product.framing(await portalLink(workspace)));
+  const frame = page.frameLocator('iframe');
   await link(frame, 'Add endpoint').click();
   await field(frame, 'URL').fill(receiver.url);
   await button(frame, 'Add endpoint').click();
@@ -96,6 +100,8 @@ test('the portal works in a frame of an allowed origin', async () => {
   await button(frame, 'Copy Signing secret').click();
   await text(frame, 'Selected');
   expect(await frame.locator('body').evaluate(() => String(getSelection()))).toMatch(/^whsec_\S{44}$/);
+  const [question] = await Promise.all([page.waitForEvent('dialog'), page.reload()]);
+  expect(question.type()).toBe('beforeunload');
   expect(browser.complaints.splice(0).filter((each) => !/permissions policy/i.test(each))).toEqual([]);
 });
 

@@ -8,6 +8,7 @@ import {
   codeBlock,
   endpointOpener,
   expectAccessible,
+  faultOf,
   field,
   link,
   MARKUP,
@@ -50,12 +51,15 @@ test('a customer adds an endpoint, tests it and deletes it', async () => {
   await field(page, 'Other types and prefixes').fill(' refund.*,  payout.sent, ');
   await page.getByText('Advanced').click();
   await button(page, 'Add endpoint').click();
-  expect(await page.getByRole('alert').textContent()).toMatch(/^[A-Z].*URL/);
+  await text(page, 'has nothing for refund.* and payout.sent, so');
+  await button(page, 'Add it anyway').click();
+  expect(await faultOf(page, 'URL')).toMatch(/^[A-Z].*URL/);
   expect(await field(page, 'URL').getAttribute('aria-invalid')).toBe('true');
   await expectAccessible(page);
 
   await field(page, 'URL').fill(` ${receiver.url} `);
   await page.keyboard.press('Enter');
+  await button(page, 'Add it anyway').click();
   const secret = await codeBlock(page, 'Signing secret');
   await page.keyboard.press('Enter');
   await text(page, 'Copied');
@@ -203,6 +207,33 @@ test('a filter on a long log reads on past the pages that have no match', async 
   await rows(page, 'Deliveries', 2);
   await field(page, 'Event type').fill('unknown');
   await text(page, 'No delivery matches');
+  expect(await button(page, 'Previous').count()).toBe(0);
+});
+
+test('Next stays on the last matches of a long log', async () => {
+  const { endpoint, page } = await openEndpoint(200);
+  await addFailedDeliveries(system, endpoint, 13_000, [4500]);
+  await field(page, 'Event type').fill('rare');
+  expect((await rows(page, 'Deliveries', 1))[0]).toContain('rare');
+  expect(await button(page, 'Previous').isDisabled()).toBe(true);
+  await button(page, 'Next').click();
+  await text(page, 'There are no more.');
+  expect((await rows(page, 'Deliveries', 1))[0]).toContain('rare');
+  expect(await button(page, 'Next').isDisabled()).toBe(true);
+});
+
+test("Previous leads one page back after an event's own link back to the list", async () => {
+  const { workspace, page } = await openEndpoint(200, {}, { events: ['none'] });
+  await workspace.publishMany(41, (n) => ({ type: `type.${n}` }));
+  await link(page, 'Events').click();
+  for (const first of ['type.20', 'type.0']) {
+    await button(page, 'Next').click();
+    await link(page, first).waitFor();
+  }
+  await link(page, 'type.0').click();
+  await page.locator('a.back').click();
+  await button(page, 'Previous').click();
+  expect((await rows(page, 'Events', 20))[0]).toContain('type.20');
 });
 
 test('a disabled endpoint says why, and gets back what it missed', async () => {

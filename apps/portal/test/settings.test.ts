@@ -144,3 +144,132 @@ test("the portal wears the operator's title, logo and colour, and shows who chan
   await link(page, endpoint.id).first().click();
   await button(page, 'Enable').waitFor();
 });
+
+const OAUTH2 = { client_id: 'shop', client_secret: 'first', scope: 'old' };
+
+async function openForm(settings, policy = {}) {
+  const opened = await openEndpoint(200, policy, settings);
+  const { page, workspace, endpoint } = opened;
+  await link(page, 'Edit').click();
+  for (const fold of ['OAuth2 and certificates', 'Advanced']) await page.getByText(fold).click();
+  const saved = async (name = 'Save') => {
+    await button(page, name).click();
+    await link(page, 'Edit').waitFor();
+    return ok(workspace.get(endpoint.path));
+  };
+  return { ...opened, saved };
+}
+
+test("a new client secret leaves another tab's scope alone", async () => {
+  const tokens = await startTokenServer();
+  const { page, workspace, endpoint, receiver, saved } = await openForm({
+    oauth2: { ...OAUTH2, token_url: tokens.url },
+  });
+  await ok(workspace.patch(endpoint.path, { oauth2: { scope: 'theirs' } }));
+  await field(page, 'Client secret').fill(CLIENT_SECRET);
+  expect((await saved()).oauth2.scope).toBe('theirs');
+  await workspace.publish();
+  expect((await receiver.received())[0].headers.authorization).toBe('Bearer token-1');
+});
+
+test("a new secret or path asks before it meets another tab's token server or host", async () => {
+  const [tokens, other] = await Promise.all([startTokenServer(), startReceiver()]);
+  const oauth2 = { ...OAUTH2, token_url: tokens.url };
+  const { page, workspace, endpoint, receiver, saved } = await openForm({ oauth2 });
+  const theirs = { url: other.url, headers: { 'X-Key': 'k' }, oauth2: { ...oauth2, token_url: `${tokens.url}2` } };
+  await ok(workspace.patch(endpoint.path, theirs));
+  await field(page, 'Client secret').fill('second');
+  await button(page, 'Save').click();
+  await text(page, /saved to the OAuth2 settings\..* The URL has been changed to/);
+
+  await field(page, 'Client secret').fill('');
+  await field(page, 'URL').fill(`${receiver.url}/new`);
+  await button(page, 'Save').click();
+  await text(page, /saved to the URL\..* removes the header X-Key and the OAuth2 settings\./);
+  expect(await ok(workspace.get(endpoint.path))).toMatchObject({ url: other.url, oauth2: { client_id: 'shop' } });
+  expect(await saved('Save and remove them')).toMatchObject({ url: `${receiver.url}/new`, oauth2: null });
+});
+
+test('another port names the credentials that would go, and keeps those that are typed again', async () => {
+  const [tokens, other] = await Promise.all([startTokenServer(), startReceiver()]);
+  const { cert, key } = makeAuthority('Authority').issue('Client');
+  const settings = {
+    oauth2: { ...OAUTH2, token_url: tokens.url },
+    tls: { client_cert: cert, client_key: key },
+    headers: { 'X-A': '1', 'X-B': '2' },
+  };
+  const { page, workspace, endpoint, saved } = await openForm(settings);
+  await field(page, 'URL').fill(other.url);
+  await button(page, 'Save').click();
+  await text(page, 'removes the header X-A, the header X-B, the OAuth2 settings and the client certificate.');
+  expect((await ok(workspace.get(endpoint.path))).url).toBe(endpoint.url);
+
+  await field(page, 'Client secret').fill('second');
+  await field(page, 'Custom headers').fill('X-A: 3\nX-B: ********');
+  await button(page, 'Save').click();
+  await text(page, 'removes the header X-B and the client certificate.');
+  const after = await saved('Save and remove them');
+  expect(after).toMatchObject({ url: other.url, oauth2: { scope: 'old' }, tls: null });
+  expect(Object.keys(after.headers)).toEqual(['X-A']);
+});
+
+test('what was saved without an answer is taken back when its field is cleared', async () => {
+  const { page, workspace, endpoint, saved } = await openForm({});
+  const typed = {
+    Filter: '{ "data.n": 1 }',
+    'Custom headers': 'X-A: 1',
+    'Your own authority': makeAuthority('A').cert,
+  };
+  for (const [label, value] of Object.entries(typed)) await field(page, label).fill(value);
+  await page.route(`**/api/v1${endpoint.path}`, (route) =>
+    route.request().method() === 'PATCH' ? route.fetch().then(() => route.abort()) : route.continue(),
+  );
+  await button(page, 'Save').click();
+  await text(page, 'may have been done all the same');
+  expect((await ok(workspace.get(endpoint.path))).filter).toEqual({ 'data.n': 1 });
+  await page.unrouteAll({ behavior: 'wait' });
+  for (const label of Object.keys(typed)) await field(page, label).fill('');
+  const { filter, headers, tls } = await saved();
+  expect({ filter, headers, tls }).toEqual({ filter: null, headers: {}, tls: null });
+});
+
+test("faults are told in the form's own words, and the limit before the form is filled in", async () => {
+  const tokens = await startTokenServer();
+  const { page } = await openForm({ oauth2: { ...OAUTH2, token_url: tokens.url } }, { max_endpoints: 1 });
+  await field(page, 'Client ID').fill('a:b');
+  await field(page, 'Send the ID and secret').selectOption('basic_raw');
+  await button(page, 'Save').click();
+  expect(await faultOf(page, 'Send the ID and secret')).toBe(
+    'Without encoding, a colon would end the client ID; choose another way to send the ID and secret.',
+  );
+  await button(page, 'Cancel').click();
+  await link(page, 'Endpoints').first().click();
+  await text(page, 'You may have 1 endpoint. Delete one');
+  expect(await link(page, 'Add endpoint').count()).toBe(0);
+  await page.goto(`${system.url}/portal/endpoints/new`);
+  await text(page, 'No more endpoints can be added');
+  await field(page, 'URL').fill(tokens.url);
+  await button(page, 'Add endpoint').click();
+  expect(await page.getByRole('alert').innerText()).toMatch(/ask for a higher limit\.$/);
+});
+
+// Last in its file, since the browser's clock stays replaced.
+test.each(['Delete', 'Rotate secret'])(
+  'Enter on %s, twice or held, leaves its dialog waiting on Cancel',
+  async (name) => {
+    const { page, workspace, endpoint } = await openEndpoint(200);
+    const now = Date.now();
+    await page.clock.setFixedTime(now);
+    const cancel = button(page.getByRole('dialog').locator('form'), 'Cancel').and(page.locator(':focus'));
+    await button(page, name).press('Enter');
+    await cancel.waitFor();
+    await page.keyboard.down('Enter');
+    await page.clock.setFixedTime(now + 1000);
+    await page.keyboard.down('Enter');
+    await page.keyboard.up('Enter');
+    expect(await cancel.isVisible()).toBe(true);
+    await page.keyboard.press('Enter');
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    expect((await ok(workspace.get(endpoint.path))).previous_secret_expires_at).toBeNull();
+  },
+);

@@ -15,7 +15,7 @@ const DEFAULT_LIFETIME_SECONDS = 3600;
 
 /** By the error codes of RFC 6749 and RFC 8707. No text of the answer is passed on: it may repeat the secret. */
 const ADVICE = new Map<unknown, string>([
-  ['invalid_client', ' Check client_id, client_secret and client_auth.'],
+  ['invalid_client', ' Check the client ID, the client secret, and the way in which they are sent.'],
   ['invalid_scope', ' Check scope.'],
   ['invalid_target', ' Check resource.'],
   ['unauthorized_client', ' Allow this client the client-credentials grant.'],
@@ -76,7 +76,7 @@ function explain(status: number, errorCode: unknown, { body, error, exchange }: 
   if (error || advice) return `It answered ${status}.${advice ?? ''}`;
   if (exchange?.truncated && (body?.length ?? 0) < MAX_ANSWER_BYTES)
     return 'Its answer broke off, or did not end in time.';
-  return 'Its answer was not JSON or a form of up to 64 KiB with a usable access_token. Check token_url.';
+  return 'Its answer was not JSON or a form of up to 64 KiB with a usable access_token. Check the token URL.';
 }
 
 /** The client-credentials grant. It goes the way that `delivery` goes: same guard, proxy and TLS identity. */

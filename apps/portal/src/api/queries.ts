@@ -72,7 +72,7 @@ export function useCatalogue(): UseQueryResult<Exact<EventType>[]> {
 }
 
 /** Two taps or presses of Enter within this time are meant as one. */
-const LEAST_ACTION_MS = 400;
+export const LEAST_ACTION_MS = 400;
 
 /** Runs a change, then reads again all that is on the page. It is pending until both are done. */
 export function useAction<Input = void>(

@@ -1,4 +1,5 @@
-import { useEffect, useId, useState, type ReactNode } from 'react';
+import { useEffect, useId, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
+import { LEAST_ACTION_MS } from '../api/queries.ts';
 import { Form, type FormProps } from './Form.tsx';
 import { useIsHeld } from './holds.ts';
 
@@ -15,13 +16,23 @@ export function Dialog({ title, className, onClose, children }: DialogProps): Re
   const [dialog, setDialog] = useState<HTMLDialogElement | null>(null);
   const titleId = useId();
   const isLocked = useIsHeld('answer') || !onClose;
-  useEffect(() => dialog?.showModal(), [dialog]);
+  const openedAt = useRef(0);
+  useEffect(() => {
+    openedAt.current = Date.now();
+    dialog?.showModal();
+  }, [dialog]);
+  // The Enter that opened it may come twice. The second is no answer to what nobody has read yet.
+  const ignoreEarlyEnter = (event: KeyboardEvent): void => {
+    if (event.key === 'Enter' && Date.now() - openedAt.current < LEAST_ACTION_MS) event.preventDefault();
+  };
   return (
     <dialog
       ref={setDialog}
       className={className}
       aria-labelledby={titleId}
       onClose={onClose}
+      onKeyDown={ignoreEarlyEnter}
+      onInput={() => (openedAt.current = 0)}
       closedby={isLocked ? 'none' : 'closerequest'}
       // For browsers that do not know `closedby`.
       onCancel={(event) => isLocked && event.preventDefault()}

@@ -1,4 +1,6 @@
+import { HooklineError } from '@hookline/client';
 import { createContext, useEffect, useRef, useState, type ReactNode, type SubmitEvent } from 'react';
+import { isRefusal } from '../api/errors.ts';
 import { useAction } from '../api/queries.ts';
 import { faultText, FieldError, fieldOf } from '../text/faults.ts';
 import { Entries, Question } from './entries.ts';
@@ -40,7 +42,7 @@ function reveal(field: HTMLElement): void {
 
 export function Form({ submit, danger, done, onSubmit, onCancel, cancel = 'Cancel', children }: FormProps): ReactNode {
   const element = useRef<HTMLFormElement>(null);
-  const saved = useRef<FormData>(undefined);
+  const saved = useRef<FormData[]>([]);
   const [isEdited, setIsEdited] = useState(false);
   // The action stays pending for longer, while the page is read again. By then, leaving loses nothing.
   const [awaitsAnswer, setAwaitsAnswer] = useState(false);
@@ -48,7 +50,7 @@ export function Form({ submit, danger, done, onSubmit, onCancel, cancel = 'Cance
   const [isAsSent, setIsAsSent] = useState(true);
   const [fault, setFault] = useState<Fault>();
   useEffect(() => {
-    saved.current = new FormData(element.current!);
+    saved.current = [new FormData(element.current!)];
   }, []);
 
   const action = useAction(async ({ form, data }: { form: HTMLFormElement; data: FormData }) => {
@@ -58,9 +60,10 @@ export function Form({ submit, danger, done, onSubmit, onCancel, cancel = 'Cance
       const invalid = form.querySelector<HTMLInputElement>(':is(input, select, textarea):invalid');
       if (invalid) throw new FieldError(invalid.name, invalid.validationMessage);
       await onSubmit(new Entries(data, saved.current));
-      saved.current = data;
+      saved.current = [data];
       setIsEdited(false);
     } catch (error) {
+      if (error instanceof HooklineError && !isRefusal(error)) saved.current = [...saved.current, data];
       const field = fieldAt(form, fieldOf(error as Error));
       if (field) {
         setFault({ name: field.dataset.field!, text: faultText(error as Error) });
@@ -97,7 +100,12 @@ export function Form({ submit, danger, done, onSubmit, onCancel, cancel = 'Cance
           {submit}
         </button>
         {onCancel && (
-          <button type="button" aria-disabled={action.isPending} onClick={() => action.isPending || onCancel()}>
+          <button
+            type="button"
+            ref={focusIfOnlyAsked}
+            aria-disabled={action.isPending}
+            onClick={() => action.isPending || onCancel()}
+          >
             {cancel}
           </button>
         )}
@@ -112,7 +120,7 @@ export function Form({ submit, danger, done, onSubmit, onCancel, cancel = 'Cance
           role="alert"
           title="Nothing has been done yet"
           actions={
-            <button name="confirmed" value="yes" className="primary danger" ref={showQuestion}>
+            <button name="confirmed" value={question.message} className="primary danger" ref={showQuestion}>
               {question.answer}
             </button>
           }
@@ -126,4 +134,13 @@ export function Form({ submit, danger, done, onSubmit, onCancel, cancel = 'Cance
 
 function showQuestion(button: HTMLElement | null): void {
   button?.scrollIntoView({ block: 'nearest' });
+}
+
+/** A dialog with nothing to type in is a question, and starts on its safe answer. */
+function focusIfOnlyAsked(button: HTMLButtonElement | null): void {
+  if (!button?.closest('dialog') || button.form?.querySelector('textarea, input:not([type=checkbox], [type=radio])'))
+    return;
+  // The first is for a dialog that is yet to open, and the second for one that is open.
+  button.autofocus = true;
+  button.focus();
 }

@@ -16,7 +16,7 @@ export function PageHeader({ title, back, badge, summary, children }: PageHeader
     <div className="page-header">
       <title>{title}</title>
       {back && (
-        <Link className="back" to={asLeft(back.to)}>
+        <Link className="back" {...asLeft(back.to)}>
           {back.label}
         </Link>
       )}

@@ -1,6 +1,7 @@
 import type { Page } from '@hookline/client';
 import type { ReactNode } from 'react';
-import { useLocation, useSearchParams } from 'react-router';
+import { useLocation, useNavigate, useSearchParams } from 'react-router';
+import { useTrail, withCursor, type Trail } from './page-trail.ts';
 
 export const PAGE_SIZE = 20;
 
@@ -9,32 +10,33 @@ export function usePageQuery(limit = PAGE_SIZE): { limit: number; cursor: string
   return { limit, cursor: useSearchParams()[0].get('cursor') ?? undefined };
 }
 
-/** Cursors only lead forward, so the way back is kept in the history entry. Without it, back is the first page. */
 export function Pager({ page }: { page: Page<unknown> }): ReactNode {
-  const [params, setParams] = useSearchParams();
-  const earlier = (useLocation().state as string[] | null) ?? [];
-  const cursor = params.get('cursor');
-  if (!cursor && !page.has_more) return null;
+  const navigate = useNavigate();
+  const { search } = useLocation();
+  const { earlier, end } = useTrail();
+  const { cursor = '' } = usePageQuery();
+  if (earlier.length === 0 && !page.has_more) return null;
 
-  const go = (trail: string[]): void => {
-    const next = new URLSearchParams(params);
-    const target = trail.at(-1);
-    if (target) next.set('cursor', target);
-    else next.delete('cursor');
-    setParams(next, { state: trail.slice(0, -1) });
-  };
+  const go = (target: string | undefined, state: Trail): void => void navigate(withCursor(search, target), { state });
+  const next = page.next_cursor ?? '';
   // The page before stays in view while this one loads.
-  const isLoading = page.next_cursor === cursor;
-  const here = cursor ? [...earlier, cursor] : [];
+  const isLoading = next === cursor;
   return (
     <div className="pager row">
-      <button type="button" disabled={!cursor} onClick={() => go(earlier)}>
+      <span role="status" className="muted">
+        {next === end && 'There are no more.'}
+      </span>
+      <button
+        type="button"
+        disabled={earlier.length === 0}
+        onClick={() => go(earlier.at(-1), { earlier: earlier.slice(0, -1) })}
+      >
         Previous
       </button>
       <button
         type="button"
-        disabled={!page.has_more}
-        onClick={() => isLoading || go([...here, page.next_cursor ?? ''])}
+        disabled={!page.has_more || next === end}
+        onClick={() => isLoading || go(next, { earlier: [...earlier, cursor], asked: next })}
       >
         Next
       </button>

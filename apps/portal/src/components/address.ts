@@ -1,5 +1,5 @@
 import { useEffect } from 'react';
-import { useLocation, useSearchParams } from 'react-router';
+import { useLocation, useSearchParams, type Location } from 'react-router';
 
 /** Filters live in the address, so that they survive a reload. Changing one goes back to the first page. */
 export function useFilters<Name extends string>(
@@ -20,14 +20,14 @@ export function useFilters<Name extends string>(
   return [Object.fromEntries(values) as Partial<Record<Name, string>>, change];
 }
 
-const lastQueries = new Map<string, string>();
+const lastVisits = new Map<string, { to: string; state: unknown }>();
 
 export function useRememberedFilters(): void {
-  const { pathname, search } = useLocation();
-  useEffect(() => void lastQueries.set(pathname, search), [pathname, search]);
+  const { pathname, search, state } = useLocation() as Location<unknown>;
+  useEffect(() => void lastVisits.set(pathname, { to: pathname + search, state }), [pathname, search, state]);
 }
 
-/** The address of a page as it was left, with its filters. */
-export function asLeft(path: string): string {
-  return path + (lastQueries.get(path) ?? '');
+/** A link to a page as it was left, with its filters and its way back through a list. */
+export function asLeft(path: string): { to: string; state?: unknown } {
+  return lastVisits.get(path) ?? { to: path };
 }

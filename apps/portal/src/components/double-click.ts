@@ -7,3 +7,8 @@ export function ignoreSecondClick(event: MouseEvent): void {
   event.preventDefault();
   event.stopPropagation();
 }
+
+/** A key that is held repeats, and would go on to press whatever gets the focus next. */
+export function ignoreHeldEnter(event: KeyboardEvent): void {
+  if (event.key === 'Enter' && event.repeat && !(event.target instanceof HTMLTextAreaElement)) event.preventDefault();
+}

@@ -20,10 +20,28 @@ export function exactDuration(seconds: number): string {
   return `${seconds / unit.seconds}${unit.name[0]}`;
 }
 
-/** Takes "90s", "1.5 hours" and the like, and gives seconds. A bare number could mean days as well as seconds. */
+const PART = /(\d+(?:\.\d+)?)\s*(seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d)\s*/giy;
+
+/** Reads "1h 30m" as one duration, and "5m 2h" as two. A bare number could mean days as well as seconds. */
+export function parseDurations(typed: string): number[] {
+  const text = typed.trim();
+  const matches = [...text.matchAll(PART)];
+  if (text === '' || matches.map(([part]) => part).join('') !== text)
+    throw new Error(`Use a number with its unit, such as 30s, 5m, 2h or 7d, not "${text}"`);
+  const sums: number[] = [];
+  let unitBefore = 0;
+  for (const [, count, name] of matches) {
+    const unit = UNITS.find((each) => each.name[0] === name?.[0]?.toLowerCase()) ?? SECOND;
+    const seconds = Number(count) * unit.seconds;
+    sums.push(seconds + (unit.seconds < unitBefore && seconds < unitBefore ? (sums.pop() ?? 0) : 0));
+    unitBefore = unit.seconds;
+  }
+  return sums.map(Math.round);
+}
+
+/** Takes "90s", "1.5 hours", "1h 30m" and the like, and gives seconds. */
 export function parseDuration(text: string): number {
-  const match = /^(\d+(?:\.\d+)?)\s*(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)$/i.exec(text.trim());
-  if (!match) throw new Error(`Use a number with its unit, such as 30s, 5m, 2h or 7d, not "${text}"`);
-  const unit = UNITS.find((each) => each.name[0] === match[2]?.[0]?.toLowerCase()) ?? SECOND;
-  return Math.round(Number(match[1]) * unit.seconds);
+  const [seconds = 0, ...more] = parseDurations(text);
+  if (more.length > 0) throw new Error(`Use one duration, not "${text}"`);
+  return seconds;
 }

@@ -21,8 +21,11 @@ const REWORDINGS: [RegExp, string][] = [
   [/^expected /, 'use '],
   [/tls\.client_cert/g, 'the client certificate'],
   [/tls\.client_key/g, 'the private key'],
+  [/headers\.Authorization/g, 'the custom header Authorization'],
+  [/use basic or body/, 'choose another way to send the ID and secret'],
   [/token_url/g, 'the token URL'],
   [/client_(id|secret)/g, 'client $1'],
+  [/client id/g, 'client ID'],
 ];
 
 export function fieldOf(error: Error | null): string | undefined {

@@ -7,3 +7,8 @@ export function splitNames(text: string): string[] {
 export function holds(texts: string[], typed: string): boolean {
   return texts.some((text) => text.toLowerCase().includes(typed.trim().toLowerCase()));
 }
+
+/** "a, b and c". */
+export function inWords(items: string[]): string {
+  return new Intl.ListFormat('en-GB').format(items);
+}

@@ -13,7 +13,7 @@ import { requireEndpoint } from './find-endpoint.ts';
 import { checkTokenUrl } from './oauth2.ts';
 import { checkOwnSecret, shownSecret, storedSecret, type Author } from './secrets.ts';
 import { resolveTemplate } from './template.ts';
-import { checkUrl, resolveTarget } from './url-and-headers.ts';
+import { checkHeadersAreFree, checkUrl, resolveTarget } from './url-and-headers.ts';
 
 const countEndpoints = statement<{ workspaceKey: number }, { count: number }>(
   "SELECT count(*) FROM endpoints WHERE workspace_key = $workspaceKey AND disabled_reason IS DISTINCT FROM 'deleted'",
@@ -23,7 +23,7 @@ async function checkEndpointLimit(tx: Transaction, workspaceKey: number, limit: 
   if (((await countEndpoints.first(tx, { workspaceKey }))?.count ?? 0) < limit) return;
   throw new ApiError(
     'ENDPOINT_LIMIT',
-    `This workspace may have ${limit} endpoints. Delete one, or have its max_endpoints raised.`,
+    `This workspace may have ${limit} endpoints. Delete one, or ask for a higher limit.`,
   );
 }
 
@@ -56,6 +56,7 @@ export async function createEndpoint(
   return withNewVersion(db, workspace.key, async (tx, startSequence) => {
     if (fields.format && !author.isOperator) await checkIsOffered(tx, workspace.key, policy, fields.format);
     const format = await useFormat(tx, row.format, 'format');
+    checkHeadersAreFree(fields.headers, format, row.brand);
     if (fields.secret !== undefined) checkOwnSecret(fields.secret, format, author);
     const secret = fields.secret ?? newSecret(format, policy.secret_prefix);
     const template = resolveTemplate({ given: fields.template, stored: null, format }, policy, author);

@@ -18,7 +18,7 @@ import { retireSecret } from './retired-secrets.ts';
 import { resetHealth, saveEndpoint, type EndpointChange } from './save-endpoint.ts';
 import { secretChange, type Author } from './secrets.ts';
 import { resolveTemplate } from './template.ts';
-import { checkUrl, resolveTarget } from './url-and-headers.ts';
+import { checkHeadersAreFree, checkUrl, resolveTarget } from './url-and-headers.ts';
 
 /** Pausing one that Hookline has disabled keeps that reason. */
 function statusChange(before: EndpointRow, status: UpdateEndpoint['status'], now: Date): EndpointChange {
@@ -60,6 +60,7 @@ export async function prepareUpdate(
     const format = await useFormat(tx, fields.format ?? before.format, 'format');
     const { brand = before.brand } = fields;
     const target = resolveTarget(keyring, { ...before, brand }, parsed, fields);
+    checkHeadersAreFree(fields.headers, format, brand);
     if (brand !== before.brand) checkBrand(brand, format, target.headerNames);
     const change = {
       ...settings,

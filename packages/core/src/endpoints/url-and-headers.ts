@@ -2,7 +2,7 @@ import { invalid, MASK, type UpdateEndpoint } from '@hookline/contract';
 import { Keyring, type EndpointRow } from '@hookline/db';
 import { parseEndpointUrl, type EndpointUrl } from '@hookline/egress';
 import { isFormatHeader } from '@hookline/signing';
-import { isTransportHeader } from '@hookline/signing/formats';
+import { headerName, isTransportHeader, type CompiledFormat } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
 import { storeUrl } from './stored-url.ts';
 
@@ -33,6 +33,13 @@ function resolveHeaders(
       throw invalid(field, `${MASK} stands for a stored value, and there is none for this origin; send the value`);
     return [name, stored[1]];
   });
+}
+
+/** The format's header would win. Stored headers are not checked, so that a change of the format stays possible. */
+export function checkHeadersAreFree(given: UpdateEndpoint['headers'], format: CompiledFormat, brand: string): void {
+  const taken = format.headers.map((header) => headerName(header, brand).toLowerCase());
+  const name = Object.keys(given ?? {}).find((each) => taken.includes(each.toLowerCase()));
+  if (name) throw invalid(`headers.${name}`, `the endpoint's format sets ${name} itself; choose another name`);
 }
 
 /** Where deliveries go, and with what credentials. Those are for one origin, and do not follow the URL to another. */

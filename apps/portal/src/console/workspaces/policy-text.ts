@@ -1,5 +1,5 @@
 import type { Policy } from '@hookline/client';
-import { exactDuration, parseDuration } from '../../text/durations.ts';
+import { exactDuration, parseDuration, parseDurations } from '../../text/durations.ts';
 import { splitNames } from '../../text/lists.ts';
 
 /** How one kind of value is written in the form. Ranges are the API's to check. */
@@ -16,9 +16,9 @@ const durations: Notation<number[]> = {
   show: (list) => list.map(exactDuration).join(', '),
   read: (text) =>
     text
-      .split(/[\s,]+(?=\d)|,/)
-      .filter(Boolean)
-      .map(parseDuration),
+      .split(',')
+      .filter((wait) => wait.trim() !== '')
+      .flatMap(parseDurations),
 };
 
 const count: Notation<number> = {
@@ -45,7 +45,10 @@ function oneOf<Value>(choices: Record<string, Value>): Notation<Value> {
 function orWord<Value>(name: string, empty: Value, notation: Notation<NonNullable<Value>>): Notation<Value> {
   return {
     show: (value) => (value === null ? '' : notation.show(value as NonNullable<Value>)) || name,
-    read: (text) => (text.toLowerCase() === name ? empty : notation.read(text)),
+    read(text) {
+      if (/^[\s,]*$/.test(text)) throw new Error(`Type a value, or "${name}"`);
+      return text.toLowerCase() === name ? empty : notation.read(text);
+    },
   };
 }
 

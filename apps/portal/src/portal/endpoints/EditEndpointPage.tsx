@@ -1,24 +1,18 @@
 import type { Endpoint } from '@hookline/client';
-import { useState, type ReactNode } from 'react';
+import { useRef, useState, type ReactNode } from 'react';
 import { useNavigate, useParams } from 'react-router';
 import { useApi } from '../../api/ApiProvider.tsx';
-import { exactField, parseExact, type Exact } from '../../api/exact.ts';
-import { useExactAnswer } from '../../api/queries.ts';
+import { parseExact, type Exact } from '../../api/exact.ts';
+import { useCatalogue, useExactAnswer } from '../../api/queries.ts';
 import { Card } from '../../components/Card.tsx';
 import type { Entries } from '../../components/entries.ts';
 import { Form } from '../../components/Form.tsx';
 import { Loaded } from '../../components/Loaded.tsx';
 import { PageHeader } from '../../components/PageHeader.tsx';
-import { readChanges } from './endpoint-settings.ts';
+import type { Changes } from './endpoint-settings.ts';
 import { EndpointFields } from './EndpointFields.tsx';
-
-/** Settings of many parts that are saved whole, so that adding one part would drop what someone else has added. */
-const SAVED_WHOLE = [
-  ['events', 'the event types'],
-  ['filter', 'the filter'],
-  ['headers', 'the custom headers'],
-  ['template', 'the template'],
-] as const;
+import { planSave } from './plan-save.ts';
+import { warnOfUnknownTypes } from './unknown-types.ts';
 
 export function EditEndpointPage(): ReactNode {
   const { id = '' } = useParams();
@@ -37,22 +31,19 @@ function EditForm({ endpoint }: { endpoint: Exact<Endpoint> }): ReactNode {
   const api = useApi();
   const navigate = useNavigate();
   const [opened] = useState(endpoint);
+  const sent = useRef<Changes[]>([]);
+  const catalogue = useCatalogue().data;
   const params = { id: endpoint.id };
   const leave = (): unknown => navigate(`/endpoints/${endpoint.id}`, { replace: true });
 
   const save = async (entries: Entries): Promise<void> => {
-    const body = readChanges(entries);
     const latest = parseExact<Endpoint>(await api.requestText('GET /webhook-endpoints/{id}', { params }));
-    const clashes = SAVED_WHOLE.filter(
-      ([name]) => name in body && exactField(latest, name) !== exactField(opened, name),
-    );
-    if (clashes.length > 0) {
-      const names = clashes.map(([, words]) => words).join(' and ');
-      entries.confirm(
-        `Since you opened this form, a change was saved to ${names}. Yours would replace it.`,
-        'Replace it',
-      );
-    }
+    const { body, replaced, removed } = planSave(entries, { opened, latest, sent: sent.current });
+    const added = (body.events ?? []).filter((pattern) => !opened.events.includes(pattern));
+    const warnings = [replaced, removed, warnOfUnknownTypes(added, catalogue)].filter(Boolean);
+    if (warnings.length > 0)
+      entries.confirm(warnings.join(' '), removed ? 'Save and remove them' : replaced ? 'Replace it' : 'Save anyway');
+    sent.current.push(body);
     await api.request('PATCH /webhook-endpoints/{id}', { params, body });
     await leave();
   };

@@ -11,12 +11,14 @@ import { EndpointBadge } from '../../components/StatusBadges.tsx';
 import { Table } from '../../components/Table.tsx';
 import { countOf, formatSuccessRate } from '../../text/numbers.ts';
 import { useSession } from '../session.ts';
+import { EndpointLimit, useIsFull } from './EndpointLimit.tsx';
 import { useMissing } from './missing.ts';
 import { Subscriptions } from './Subscriptions.tsx';
 import { useWaiting } from './waiting.ts';
 
 export function EndpointsPage(): ReactNode {
   const { canWrite } = useSession();
+  const isFull = useIsFull();
   const endpoints = useAnswer('GET /webhook-endpoints', { query: usePageQuery() }, EVERY.seldom);
   const totals = useAnswer('GET /stats/endpoints', { query: { range: '24h' } }, EVERY.seldom);
 
@@ -33,12 +35,13 @@ export function EndpointsPage(): ReactNode {
   return (
     <>
       <PageHeader title="Endpoints" summary="Each event is sent as a signed POST to the endpoints that listen for it.">
-        {canWrite && (
+        {canWrite && !isFull && (
           <Link className="button primary" to="/endpoints/new">
             Add endpoint
           </Link>
         )}
       </PageHeader>
+      <EndpointLimit />
       <Card flush>
         <Loaded query={endpoints}>
           {(page) => (

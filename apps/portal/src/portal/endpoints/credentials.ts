@@ -15,10 +15,9 @@ export function readOAuth2(entries: Entries): OAuth2Fields | null {
   };
 }
 
-/** A secret is sent with all the settings that it was typed beside. Without one, only what was changed is. */
+/** Only what was changed, so that a new secret does not undo someone else's change to the scope. */
 export function readOAuth2Changes(entries: Entries): Partial<OAuth2Fields> | null {
-  const oauth2 = readOAuth2(entries);
-  return oauth2 && !oauth2.client_secret ? entries.changes((each) => readOAuth2(each) ?? {}) : oauth2;
+  return readOAuth2(entries) && entries.changes((each) => readOAuth2(each) ?? {});
 }
 
 /** Nothing stored is shown, so an empty field keeps what is there. */

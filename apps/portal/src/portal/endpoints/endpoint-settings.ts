@@ -6,7 +6,7 @@ import { splitNames } from '../../text/lists.ts';
 import { readOAuth2, readOAuth2Changes, readTls } from './credentials.ts';
 
 type Settings = Arguments<'POST /webhook-endpoints'>['body'];
-type Changes = NonNullable<Arguments<'PATCH /webhook-endpoints/{id}'>['body']>;
+export type Changes = NonNullable<Arguments<'PATCH /webhook-endpoints/{id}'>['body']>;
 
 export function headerLines(headers: Record<string, string>): string {
   return Object.entries(headers)
