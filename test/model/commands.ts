@@ -26,6 +26,7 @@ const change = fc.oneof(
   record({ max_concurrency: concurrency }),
   record({ events: oneOf(['*'], ['*'], ['a'], ['a', 'b']) }),
   record({ filter: fc.boolean() }),
+  record({ payload_version: oneOf(null, '2029-01-01', '2029-01-01'), filter: flag(2) }),
 );
 const endpoint = {
   receiver,

@@ -11,8 +11,11 @@ export const allDebts = (model) => model.endpoints.flatMap((endpoint) => endpoin
 export const nameOf = ({ event, endpoint }) => `event ${event.number} to ${endpoint.name}`;
 export const isAmong = (types, { type }) => !types || types.includes('*') || types.includes(type);
 
+/** An endpoint's own payload version is always an old one. An event's old shape has the opposite `large`. */
+export const getsOldShape = ({ endpoint, event }) => Boolean(event.hasOldShape && endpoint.payload_version);
+
 export const isSubscribed = ({ endpoint, event }) =>
-  isAmong(endpoint.events, event) && (!endpoint.filter || event.large);
+  isAmong(endpoint.events, event) && (!endpoint.filter || event.large !== getsOldShape({ endpoint, event }));
 
 export const isCancelled = (debt) => debt.cancelled || debt.event.cancelled;
 export const isDoubtful = (debt) => !debt.owed && !debt.arrived && (debt.doubtful || debt.event.doubtful);
@@ -74,7 +77,7 @@ export function excuse(debt) {
 }
 
 export function changeEndpoint(endpoint, fields) {
-  Object.assign(endpoint, fields);
+  Object.assign(endpoint, fields, { filter: fields.filter ?? endpoint.filter });
   for (const debt of endpoint.debts) {
     if (!isSubscribed(debt)) excuse(debt);
     else debt.subscribedSinceRecovery = true;

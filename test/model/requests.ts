@@ -2,7 +2,7 @@
 //
 // An attempt starts a moment before its request arrives, and a command may fall in between. So before each command
 // the model notes what could have started `unheard`, and for a short while judges such a request by that note.
-import { addDelivery, allDebts, excuse, failDelivery, freezesOf, isCancelled, nameOf } from './model.ts';
+import { addDelivery, allDebts, excuse, failDelivery, freezesOf, getsOldShape, isCancelled, nameOf } from './model.ts';
 import { Broken, checkPace, hasRoom, TRAVEL_MS, whyNotStart } from './promises.ts';
 import { pacersOf } from './recoveries.ts';
 
@@ -42,6 +42,8 @@ export function start(model, debt, request, origin) {
   const { unheard, endpoint } = debt;
   const objection = whyNotStart(model, debt, origin);
   if (objection && !unheard) throw new Broken(objection[0], `${nameOf(debt)} was sent, though it ${objection[1]}`);
+  if (!unheard && request.isOldShape !== getsOldShape(debt))
+    throw new Broken('answer', `${nameOf(debt)} was sent in the shape of another payload version`);
 
   const pacers = objection ? [] : pacersOf(model, debt);
   const isPaced = !unheard || (unheard.pacers.length > 0 && (objection || pacers.length > 0));

@@ -89,7 +89,7 @@ export const STEPS = {
     },
   },
 
-  /** Each word is an event: its type, its ordering key, and `+` if it passes the filter. `resource` is that of all. */
+  /** Each word is an event: its type, its ordering key, and `+` if its present shape passes the filter. `resource` is that of all. */
   publish: {
     async run(model, world, { events: words, resource = 'r1' }) {
       await moveClock(model, world, 1);
@@ -98,13 +98,15 @@ export const STEPS = {
         type,
         key,
         large: large === '+',
+        hasOldShape: key === '2',
         resource,
       }));
-      const drafts = events.map(({ number, type, key, large }) => ({
+      const drafts = events.map(({ number, type, key, large, hasOldShape }) => ({
         type,
         ordering_key: key,
         resource_id: resource,
         data: { number, large },
+        data_before: hasOldShape ? { '2029-06-01': { number, large: !large, old: true } } : undefined,
       }));
       const { data } = await expectStatus(202, world.admin.post('/events/batch', { events: drafts }));
       events.forEach((event, index) => addEvent(model, { ...event, id: data[index].id }));

@@ -54,6 +54,7 @@ export async function openWorld({ system, redis, receiver }, policy) {
     const request = {
       name,
       number: json.data.number,
+      isOldShape: json.data.old === true,
       deliveryId: headers['hookline-delivery-id'],
       at: performance.now(),
       answer(status) {

@@ -16,6 +16,9 @@ export interface Row {
   /** Also null if it is too large to be worth reading. */
   data: Buffer | null;
   bytes: number | null;
+  /** The same for the column `data_before`, which a table may lack. */
+  data_before: Buffer | null;
+  bytes_before: number | null;
   idempotency_key: Buffer | null;
   default_key: string | null;
   resource_id: Buffer | null;
@@ -31,6 +34,8 @@ export interface Refusal {
 
 /** A read ends at about this much data. */
 const READ_BYTES = 2 * LIMITS.dataBytes;
+/** For the dates and punctuation of `data_before`, which the API does not count. */
+const ROOM_FOR_DATES = 64 * 1024;
 /** Cut past the API's limit even where `left` counts bytes, so that a value of any size is refused as too long. */
 export const SHORT_COLUMN_LENGTH = 1024;
 const SHORT_COLUMNS = ['workspace_id', 'type', 'idempotency_key', 'resource_id', 'ordering_key'];
@@ -101,18 +106,25 @@ export class Outbox {
     const shortColumns = SHORT_COLUMNS.map(
       (name) => `convert_to(left(${name}::text, ${SHORT_COLUMN_LENGTH}), ${encoding}) AS ${name}`,
     );
+    // In a table without `data_before`, that name means the null of the same name in `w`.
     // Given `=` in place of BETWEEN, the planner may walk the primary key, through the backlogs of other workspaces.
     const { rows } = await this.#statements.run<Row>(
       `WITH oldest AS (
          SELECT o.*, row_number() OVER (PARTITION BY w.name ORDER BY o.id) AS place
-         FROM (SELECT ${nameFrom('bytes')} FROM unnest($1::bytea[]) AS bytes OFFSET 0) AS w (name), LATERAL (
+         FROM (SELECT ${nameFrom('bytes')}, NULL::text FROM unnest($1::bytea[]) AS bytes OFFSET 0) AS w (name, data_before), LATERAL (
            SELECT id, xmin::text AS version, default_key, ${shortColumns.join(', ')}, octet_length(data::text) AS bytes,
-             CASE WHEN octet_length(data::text) <= $3 THEN convert_to(data::text, ${encoding}) END AS data
+             CASE WHEN octet_length(data::text) <= $3 THEN convert_to(data::text, ${encoding}) END AS data,
+             octet_length(data_before::text) AS bytes_before,
+             CASE WHEN octet_length(data_before::text) <= $3 + ${ROOM_FOR_DATES} - octet_length(data::text)
+               THEN convert_to(data_before::text, ${encoding}) END AS data_before
            FROM ${this.#table} WHERE error IS NULL AND ${WORKSPACE} BETWEEN w.name AND w.name
            ORDER BY ${WORKSPACE}, id LIMIT $2
          ) o
        )
-       SELECT * FROM (SELECT *, sum(CASE WHEN data IS NULL THEN 0 ELSE bytes END) OVER (ORDER BY place, id) AS total FROM oldest) summed
+       SELECT * FROM (
+         SELECT *, sum(CASE WHEN data IS NULL THEN 0 ELSE bytes END + CASE WHEN data_before IS NULL THEN 0 ELSE bytes_before END)
+           OVER (ORDER BY place, id) AS total FROM oldest
+       ) summed
        WHERE total <= $4 ORDER BY id`,
       [workspaces.map(bytesOf), Math.floor(limit / workspaces.length), LIMITS.dataBytes, READ_BYTES],
     );

@@ -10,6 +10,7 @@ CREATE TABLE IF NOT EXISTS hookline_outbox (
   workspace_id text,
   type text,
   data text, -- JSON, which is delivered byte for byte
+  data_before text, -- optional: JSON, from a date to the data for readers from before it
   idempotency_key text, -- optional
   resource_id text, -- optional
   ordering_key text, -- optional

@@ -41,6 +41,30 @@ test('a row is published with its bytes and keys, and deleted', async () => {
   expect(await outbox.sql('SELECT FROM hookline_outbox')).toEqual([]);
 });
 
+test('data_before is published with its bytes, also from a column that is added while the relay runs', async () => {
+  const workspace = await system.workspace({ payload_version: '2020-01-01' });
+  await outbox.sql('ALTER TABLE hookline_outbox DROP COLUMN data_before');
+  await insert(workspace.id, '"without"');
+  await outbox.drained(workspace.id);
+  await outbox.sql('ALTER TABLE hookline_outbox ADD COLUMN data_before text');
+  const tooLarge = JSON.stringify({ '2021-01-01': 'x'.repeat(3_000_000) });
+  for (const before of ['{"2021', '{"soon": 1}', tooLarge, '{"2021-01-01": {"n":  1.10}}'])
+    await outbox.sql("INSERT INTO hookline_outbox (workspace_id, type, data, data_before) VALUES ($1, 't', '2', $2)", [
+      workspace.id,
+      before,
+    ]);
+  await outbox.drained(workspace.id);
+  expect((await workspace.get('/events')).text).toMatch(/"data":"without"}.*"data":{"n":  1\.10}}]/);
+  const refused = await outbox.sql(
+    'WITH gone AS (DELETE FROM hookline_outbox RETURNING *) SELECT error FROM gone ORDER BY id',
+  );
+  expect(refused.map(({ error }) => error)).toEqual([
+    expect.stringMatching(/^data_before: not valid JSON/),
+    'data_before.soon: expected a date, such as 2027-03-01',
+    expect.stringMatching(/^data_before: 3000018 bytes; 1048576/),
+  ]);
+});
+
 test('a late commit is published, and a rollback is not', async () => {
   const workspace = await system.workspace();
   const [late, undone] = [await begin(outbox.url), await begin(outbox.url)];

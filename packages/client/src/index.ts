@@ -23,6 +23,7 @@ export type {
   RecoveryDetail,
   RecoveryPreview,
   TroubledEndpoint,
+  TypeCheck,
   Usage,
   Workspace,
 } from '@hookline/contract';

@@ -1,5 +1,6 @@
 // A payload version is a UTC day, as `2027-03-01`, so versions compare as text. What is filed under a date, be it an
 // event's data or a type's schema, is for the readers whose version is before that date.
+import { invalid } from './errors.ts';
 
 export const MAX_PAYLOAD_DATES = 8;
 
@@ -16,4 +17,15 @@ export function dateForVersion(dates: Iterable<string>, version: string): string
 export function shapeAt<Shape>(type: Shape & { before: Record<string, Shape> | null }, version: string): Shape {
   const date = dateForVersion(Object.keys(type.before ?? {}), version);
   return date === undefined ? type : (type.before?.[date] as Shape);
+}
+
+/** A reader cannot be ready for a shape whose date has not come. */
+export function checkPayloadVersion(version: string | null | undefined, now: Date): void {
+  if (version && version > dayOf(now))
+    throw invalid('payload_version', `${version} is in the future; the latest is today's date in UTC, ${dayOf(now)}`);
+}
+
+/** The version by which an endpoint reads events. */
+export function versionOf(endpoint: { payloadVersion: string | null }, workspace: { payloadVersion: string }): string {
+  return endpoint.payloadVersion ?? workspace.payloadVersion;
 }

@@ -34,7 +34,7 @@ export interface Route {
   body?: z.ZodType;
   bodyBytes?: number;
   bodyValues?: number;
-  /** Where the body has an event's data, which is kept as bytes and not parsed. `*` stands for each item of an array. */
+  /** Where the body has an event's data, which is kept as bytes, as are the entries of `data_before` beside it. `*` stands for each item of an array. */
   payloadAt?: readonly string[];
   status: 200 | 201 | 202 | 204;
   /** The status when all that was asked for had been done before. */
@@ -74,6 +74,8 @@ export const ROUTES = {
 
   putEventType: { method: 'put', path: '/event-types/{name}', summary: 'Add or replace a type in the catalogue',
     access: 'admin', body: eventTypes.putEventTypeSchema, bodyValues: Infinity, status: 200, response: eventTypes.eventTypeSchema },
+  checkEventType: { method: 'post', path: '/event-types/{name}/check', summary: "Try a definition on the type's latest events, and change nothing",
+    access: 'admin', changesNothing: true, body: eventTypes.putEventTypeSchema, bodyValues: Infinity, status: 200, response: eventTypes.typeCheckSchema },
   listEventTypes: { method: 'get', path: '/event-types', summary: 'List the catalogue',
     access: 'any', query: paged, status: 200, response: pageOf(eventTypes.eventTypeSchema) },
   getEventType: { method: 'get', path: '/event-types/{name}', summary: 'Read a type',
@@ -83,6 +85,8 @@ export const ROUTES = {
 
   putFormat: { method: 'put', path: '/formats/{name}', summary: 'Add or replace a format',
     access: 'admin', body: formats.putFormatSchema, status: 200, response: formats.formatDefinitionSchema },
+  checkFormat: { method: 'post', path: '/formats/{name}/check', summary: 'Answer as putting or removing a format would, and change nothing',
+    access: 'admin', changesNothing: true, body: formats.formatCheckSchema, status: 200, response: formats.checkedFormatSchema },
   listFormats: { method: 'get', path: '/formats', summary: 'List the formats that this key may choose',
     access: 'any', query: paged, status: 200, response: pageOf(formats.formatDefinitionSchema) },
   getFormat: { method: 'get', path: '/formats/{name}', summary: 'Read a format',

@@ -35,7 +35,7 @@ const filter = fc
 function check(filters, data) {
   const all = new Filters();
   for (const each of filters) all.add(each);
-  return filters.map(all.read(Buffer.from(data)));
+  return filters.map(all.read({ data: Buffer.from(data), dataBefore: null }));
 }
 
 /** Finds each path by `JSON.parse`, which keeps the value of every number that is used here. */

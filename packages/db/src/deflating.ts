@@ -14,8 +14,9 @@ export interface StoredPayload {
   inflatedBytes: number | null;
 }
 
-/** SQL: the size of the payload in a row of `events`, which is known without reading it. */
-export const PAYLOAD_BYTES = 'coalesce(inflated_bytes, octet_length(data), 0)';
+/** SQL: the size of the payloads in a row of `events`, which is known without reading them. */
+export const PAYLOAD_BYTES =
+  '(coalesce(inflated_bytes, octet_length(data), 0) + coalesce(octet_length(data_before), 0))';
 
 export function storePayload(data: Buffer): StoredPayload {
   const isWorthIt = data.length >= DEFLATED_BYTES.least && data.length <= DEFLATED_BYTES.most;

@@ -9,6 +9,7 @@ export {
   isUniqueViolation,
   StatementError,
 } from './errors.ts';
+export * from './data-before.ts';
 export * from './deflating.ts';
 export type { Email, Format, KeptAnswer, Notice, Recovery, Withdrawal } from './generated/client.ts';
 export * from './keyring.ts';

@@ -1,4 +1,5 @@
 // All of the database that an app may use. Nothing here writes: every change of state goes through `@hookline/core`.
+export { dataAt, entriesOf, packEntries, type Payloads } from './data-before.ts';
 export type { Database, Sql } from './database.ts';
 export { inOneWrite, openDriverPool } from './driver.ts';
 export { isLockTimeout, isSilence, isUnavailable, UnfitDatabaseError } from './errors.ts';

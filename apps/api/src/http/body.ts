@@ -6,7 +6,10 @@ import {
   invalid,
   JsonSyntaxError,
   LIMITS,
+  MAX_PAYLOAD_DATES,
   outlineJson,
+  payloadVersion,
+  validate,
   type Member,
   type Outline,
   type Route,
@@ -78,6 +81,20 @@ function parseWhole(parsing: Parsing, { start, end, values }: Outline): unknown 
   return JSON.parse(parsing.bytes.toString('utf8', start, end));
 }
 
+function* payloadsByDate(bytes: Buffer, field: string): Sliced<Record<string, Payload>> {
+  // The object itself is one of the outlines.
+  const outline = yield* outlineJson(bytes, 1, MAX_PAYLOAD_DATES + 1);
+  if (!outline) throw invalid(field, `expected at most ${MAX_PAYLOAD_DATES} dates`);
+  const entries = new Map<string, Payload>();
+  for (const { keyStart, keyEnd, start, end, depth } of outline.members) {
+    const date = JSON.parse(bytes.toString('utf8', keyStart, keyEnd)) as string;
+    const named = `${field}.${date.slice(0, 100)}`;
+    if (entries.has(date)) throw invalid(named, 'given twice; remove one');
+    entries.set(validate(payloadVersion, date, named), { bytes: bytes.subarray(start, end), depth });
+  }
+  return Object.fromEntries(entries);
+}
+
 /** For a value on the way to a payload. `way` is the rest of that way, and `prefix` starts its fields' names. */
 function* build(parsing: Parsing, outline: Outline, way: readonly string[], prefix: string): Sliced<unknown> {
   const { bytes, root, rawFields } = parsing;
@@ -97,7 +114,9 @@ function* build(parsing: Parsing, outline: Outline, way: readonly string[], pref
     const key = JSON.parse(bytes.toString('utf8', member.keyStart, member.keyEnd)) as string;
     // Readers of JSON disagree on which of the two counts.
     if (fields.has(key)) throw invalid(prefix + key.slice(0, 100), 'given twice; remove one');
-    if (key !== step) {
+    if (key === `${step}_before` && path.length === 0 && bytes[start] === 0x7b) {
+      fields.set(key, yield* payloadsByDate(bytes.subarray(start, end), prefix + key));
+    } else if (key !== step) {
       fields.set(key, parseWhole(parsing, member));
       if (outline === root) rawFields.set(key, { key, text: bytes.toString('utf8', start, end), depth });
     } else if (path.length > 0) {

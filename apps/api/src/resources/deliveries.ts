@@ -1,4 +1,4 @@
-import { isAdmin, MASK, notFound, type Delivery, type DeliveryDetail } from '@hookline/contract';
+import { isAdmin, MASK, notFound, versionOf, type Delivery, type DeliveryDetail } from '@hookline/contract';
 import { toDeliveryError } from '@hookline/core/endpoints';
 import { renderBody } from '@hookline/core/formats';
 import {
@@ -9,7 +9,7 @@ import {
   type DeliveryRow,
 } from '@hookline/core/log';
 import { keepMissing, redeliver, sendTestEvent } from '@hookline/core/recovery';
-import { findEvent, findLoggedEndpoint, type EndpointRow, type Sql } from '@hookline/db/reads';
+import { dataAt, findEvent, findLoggedEndpoint, type EndpointRow, type Sql } from '@hookline/db/reads';
 import type { Call, Handlers } from '../handler.ts';
 import { readPage } from '../http/paging.ts';
 import { exampleToSend } from './example-tests.ts';
@@ -84,7 +84,11 @@ async function readDetail(
   const sent =
     endpoint.disabledReason !== 'deleted' &&
     event?.data &&
-    (await renderBody(db, endpoint, { ...event, data: event.data, workspaceId: workspace.id }));
+    (await renderBody(db, endpoint, {
+      ...event,
+      data: dataAt({ ...event, data: event.data }, versionOf(endpoint, workspace)),
+      workspaceId: workspace.id,
+    }));
   const { attempts, ...delivery } = presentDelivery(row);
   return {
     ...delivery,

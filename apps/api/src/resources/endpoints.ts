@@ -44,6 +44,7 @@ function presentEndpoint(row: EndpointRow, viewer: Viewer): Endpoint {
     rate_limit_per_second: row.rateLimitPerSecond,
     ordered: row.ordered,
     filter: row.filter && new RawJson(row.filter),
+    payload_version: row.payloadVersion,
     headers: Object.fromEntries(row.headerNames.map((name) => [name, MASK])),
     has_basic_auth: row.basicAuth !== null,
     oauth2: oauth2 && { ...oauth2, token_url: shownUrl(viewer, row.id, oauth2.token_url) },

@@ -53,13 +53,15 @@ function definitionOf({ params, body, rawFields }: Definition): TypeDefinition {
 
 export function eventTypeHandlers({
   catalogue,
-}: Api): Handlers<'putEventType' | 'listEventTypes' | 'getEventType' | 'deleteEventType'> {
+}: Api): Handlers<'putEventType' | 'checkEventType' | 'listEventTypes' | 'getEventType' | 'deleteEventType'> {
   return {
     async putEventType(call) {
       const row = await putEventType(call.context, definitionOf(call));
       call.context.afterCommit(() => catalogue.forget());
       return presentEventType(row, call.caller);
     },
+
+    checkEventType: (call) => catalogue.tryOut(call.context.db, definitionOf(call)),
 
     listEventTypes: ({ context, caller, query }) =>
       readPage(query, {

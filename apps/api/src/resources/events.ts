@@ -1,10 +1,10 @@
-import { notFound, RawJson, type FeedEvent } from '@hookline/contract';
+import { checkPayloadVersion, notFound, RawJson, type FeedEvent } from '@hookline/contract';
 import { eraseEvent, withCancelled } from '@hookline/core/incidents';
 import { listEventDeliveries, outcomesOf } from '@hookline/core/log';
-import { findEvent, pageOfEndpoints, searchEvents, type EventRow, type Sql } from '@hookline/db/reads';
+import { dataAt, findEvent, pageOfEndpoints, searchEvents, type EventRow, type Sql } from '@hookline/db/reads';
 import { workspaceHeader } from '../auth/caller.ts';
 import { readFeedPage } from '../feed.ts';
-import type { Api, Handlers } from '../handler.ts';
+import type { Api, Call, Handlers } from '../handler.ts';
 import { readPage } from '../http/paging.ts';
 import { presentDelivery } from './deliveries.ts';
 import { withShownUrl } from './shown-url.ts';
@@ -23,6 +23,16 @@ export function presentExpanded(row: ShownEvent, { expand }: { expand?: 'keys' }
   return { ...presentEvent(row), ...keys };
 }
 
+/** The event with the one shape that a reader of that payload version gets. */
+function seenAt<Row extends EventRow>(row: Row, version: string): Row {
+  return { ...row, data: row.data && dataAt({ ...row, data: row.data }, version), dataBefore: null };
+}
+
+function askedVersion({ context, workspace, query }: Call<'getEvent' | 'listEvents'>): string {
+  checkPayloadVersion(query.payload_version, context.clock.now());
+  return query.payload_version ?? workspace.payloadVersion;
+}
+
 async function requireEvent(db: Sql, workspaceKey: number, id: string): Promise<EventRow> {
   const event = await findEvent(db, workspaceKey, id);
   if (!event) throw notFound('event', id);
@@ -33,14 +43,30 @@ export function eventHandlers({
   auth,
 }: Api): Handlers<'listEvents' | 'getEvent' | 'listEventDeliveries' | 'listEventEndpoints' | 'eraseEvent' | 'search'> {
   return {
-    async listEvents({ context: { db }, workspace, query }) {
+    async listEvents(call) {
+      const {
+        context: { db },
+        workspace,
+        query,
+      } = call;
+      const version = askedVersion(call);
       const page = await readFeedPage(db, workspace.key, query);
-      return { ...page, data: (await withCancelled(db, page.data)).map((row) => presentExpanded(row, query)) };
+      return {
+        ...page,
+        data: (await withCancelled(db, page.data)).map((row) => presentExpanded(seenAt(row, version), query)),
+      };
     },
 
-    async getEvent({ context: { db }, workspace, params, query }) {
+    async getEvent(call) {
+      const {
+        context: { db },
+        workspace,
+        params,
+        query,
+      } = call;
+      const version = askedVersion(call);
       const [event] = await withCancelled(db, [await requireEvent(db, workspace.key, params.id)]);
-      return presentExpanded(event as ShownEvent, query);
+      return presentExpanded(seenAt(event as ShownEvent, version), query);
     },
 
     async listEventEndpoints({ context, caller, workspace, params, query }) {
@@ -50,7 +76,7 @@ export function eventHandlers({
         list: `endpoints-${event.id}`,
         async fetch(page) {
           const { rows, next } = await pageOfEndpoints(db, workspace.key, page);
-          return { rows: await outcomesOf(db, event, rows), next };
+          return { rows: await outcomesOf(db, workspace, event, rows), next };
         },
         present: ({ endpoint: { id, url, description }, ...outcome }) =>
           withShownUrl({ context, caller }, { endpoint_id: id, url, description, ...outcome }),
@@ -83,7 +109,7 @@ export function eventHandlers({
           return { rows: await withCancelled(db, rows), next };
         },
         present: (row) => ({
-          ...presentEvent(row),
+          ...presentEvent(seenAt(row, row.payloadVersion)),
           workspace_id: row.workspaceId,
           resource_id: row.resourceId,
           delivery_count: row.deliveryCount,

@@ -1,5 +1,7 @@
+import { RawJson } from '@hookline/contract';
 import { withCancelled } from '@hookline/core/incidents';
 import { EXPORT_POSITIONS, exportDeliveries, exportEvents, type ExportRequest } from '@hookline/core/log';
+import { entriesOf, type EventRow } from '@hookline/db/reads';
 import { workspaceHeader } from '../auth/caller.ts';
 import type { Api, Call, Handlers } from '../handler.ts';
 import { readPage } from '../http/paging.ts';
@@ -7,6 +9,12 @@ import { presentDelivery } from './deliveries.ts';
 import { presentExpanded } from './events.ts';
 
 type Names = 'exportEvents' | 'exportDeliveries';
+
+function presentEntries({ dataBefore }: EventRow): { data_before?: Record<string, RawJson> } {
+  if (dataBefore === null) return {};
+  const entries = [...entriesOf(dataBefore)].map(([date, data]) => [date, new RawJson(data.toString())] as const);
+  return { data_before: Object.fromEntries(entries) };
+}
 
 export function exportHandlers({ auth }: Api): Handlers<Names> {
   async function rangeOf({ workspace, caller, request, query }: Call<Names>): Promise<Omit<ExportRequest, 'limit'>> {
@@ -25,7 +33,11 @@ export function exportHandlers({ auth }: Api): Handlers<Names> {
           const { rows, next } = await exportEvents(call.context, { ...range, ...page });
           return { rows: await withCancelled(call.context.db, rows), next };
         },
-        present: (row) => ({ workspace_id: row.workspaceId, ...presentExpanded(row, { expand: 'keys' }) }),
+        present: (row) => ({
+          workspace_id: row.workspaceId,
+          ...presentExpanded(row, { expand: 'keys' }),
+          ...presentEntries(row),
+        }),
       });
     },
 

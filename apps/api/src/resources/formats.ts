@@ -2,39 +2,45 @@ import {
   ApiError,
   formatName,
   invalid,
-  LIMITS,
+  memberOf,
   notFound,
   RawJson,
   validate,
+  versionOf,
   type FormatDefinition,
   type Member,
 } from '@hookline/contract';
 import { requireEndpoint } from '@hookline/core/endpoints';
-import { offeredFormats, pageOfFormats, putFormat, readFormat, removeFormat, renderBody } from '@hookline/core/formats';
-import { findEvent } from '@hookline/db/reads';
+import {
+  offeredFormats,
+  pageOfFormats,
+  putFormat,
+  readFormat,
+  removeFormat,
+  renderBody,
+  tryOut,
+} from '@hookline/core/formats';
+import { dataAt, findEvent, type Payloads } from '@hookline/db/reads';
 import { newId } from '@hookline/runtime';
 import { BUILT_IN_FORMATS, type CompiledFormat, type EventFacts } from '@hookline/signing/formats';
 import type { Api, Call, Handlers } from '../handler.ts';
-import { checkDepth, writtenField, type Payload } from '../http/body.ts';
+import { writtenField } from '../http/body.ts';
 import { readPage } from '../http/paging.ts';
+import { payloadsOf } from '../http/payloads.ts';
 
 function presentFormat({ definition: { name, ...fields }, body }: CompiledFormat): FormatDefinition {
   return { name, built_in: BUILT_IN_FORMATS.has(name), ...fields, body: new RawJson(body.text) };
 }
 
-async function eventToPreview({ context, workspace, body }: Call<'previewBody'>): Promise<EventFacts> {
+async function eventToPreview({ context, workspace, body }: Call<'previewBody'>): Promise<EventFacts & Payloads> {
   if (body.event_id !== undefined) {
     const event = await findEvent(context.db, workspace.key, body.event_id);
     if (!event) throw notFound('event', body.event_id);
     if (!event.data) throw new ApiError('EVENT_ERASED', "This event's data has been erased. Choose another.");
     return { ...event, data: event.data };
   }
-  const payload = body.data as Payload;
-  if (payload.bytes.length > LIMITS.dataBytes)
-    throw new ApiError('PAYLOAD_TOO_LARGE', `data: an event may have ${LIMITS.dataBytes} bytes.`);
-  checkDepth(payload, 'data');
   const createdAt = context.clock.now();
-  return { id: newId('evt', createdAt), type: body.type as string, createdAt, sequence: 1, data: payload.bytes };
+  return { id: newId('evt', createdAt), type: body.type as string, createdAt, sequence: 1, ...payloadsOf(body, '') };
 }
 
 /** Nothing for an operator, who may read them all. */
@@ -47,12 +53,19 @@ async function namesOfferedTo(
   return offeredFormats(context.db, key, inForce);
 }
 
-type Names = 'putFormat' | 'listFormats' | 'getFormat' | 'deleteFormat' | 'previewBody';
+type Names = 'putFormat' | 'checkFormat' | 'listFormats' | 'getFormat' | 'deleteFormat' | 'previewBody';
 
 export const formatHandlers = (api: Api): Handlers<Names> => ({
   async putFormat({ context, params, body, rawFields }) {
     const name = validate(formatName, params.name, 'name');
     return presentFormat(await putFormat(context, name, body, (rawFields.get('body') as Member).text));
+  },
+
+  async checkFormat({ context, params, body: { definition }, rawFields }) {
+    const name = validate(formatName, params.name, 'name');
+    if (!definition) return tryOut(context, (trial) => removeFormat(trial, name)).then(() => ({ format: null }));
+    const { text } = memberOf((rawFields.get('definition') as Member).text, 'body') as Member;
+    return { format: presentFormat(await tryOut(context, (trial) => putFormat(trial, name, definition, text))) };
   },
 
   async listFormats(call) {
@@ -79,7 +92,8 @@ export const formatHandlers = (api: Api): Handlers<Names> => ({
     const endpoint = await requireEndpoint(context.db, workspace.key, params.id);
     const given = writtenField(rawFields, 'template');
     const template = given === undefined ? endpoint.template : given;
-    const event = { ...(await eventToPreview(call)), workspaceId: workspace.id };
+    const found = await eventToPreview(call);
+    const event = { ...found, data: dataAt(found, versionOf(endpoint, workspace)), workspaceId: workspace.id };
     const body = await renderBody(context.db, { format: endpoint.format, template }, event);
     if (typeof body !== 'string') throw invalid('template', body.message);
     return { body };

@@ -97,6 +97,7 @@ export function keyHandlers({ auth }: Api): Handlers<Names> {
               id: workspace.id,
               name: workspace.name,
               guide_url: await guideUrlOf(context.db, context.settings, workspace.key),
+              payload_version: workspace.payloadVersion,
               policy: workspace.inForce,
             }
           : null,

@@ -1,12 +1,12 @@
-import { ApiError, invalid, LIMITS, notFound, type NewEvent } from '@hookline/contract';
+import { ApiError, invalid, notFound, type NewEvent } from '@hookline/contract';
 import { hashData, type Draft, type Published } from '@hookline/core/publishing';
 import { inSlices, type Sliced } from '@hookline/runtime';
 import { Counter } from 'prom-client';
 import { checkOwnWorkspace } from '../auth/access.ts';
 import { workspaceHeader } from '../auth/caller.ts';
 import type { Api, Call, Handlers } from '../handler.ts';
-import { checkDepth, type Payload } from '../http/body.ts';
 import { keyInHeader } from '../http/idempotency-key.ts';
+import { payloadsOf } from '../http/payloads.ts';
 
 interface Submitted {
   event: NewEvent;
@@ -15,20 +15,6 @@ interface Submitted {
 }
 
 type Publishing = Pick<Call<'publish'>, 'caller' | 'request' | 'ticket'>;
-
-function bytesOf({ event, field }: Submitted): Buffer {
-  const data = event.data as Payload;
-  const { bytes } = data;
-  if (bytes.length > LIMITS.dataBytes) {
-    throw new ApiError(
-      'PAYLOAD_TOO_LARGE',
-      `${field}data: ${bytes.length} bytes; ${LIMITS.dataBytes} (1 MiB) are allowed. Send a link to what is large.`,
-      `${field}data`,
-    );
-  }
-  checkDepth(data, `${field}data`);
-  return bytes;
-}
 
 /** The id of the workspace that the event is for. */
 function workspaceIdOf({ caller, request }: Publishing, { event, field }: Submitted): string {
@@ -49,7 +35,7 @@ function* toDrafts(
   for (const submitted of all) {
     const { event, field } = submitted;
     const key = event.idempotency_key ?? null;
-    const data = bytesOf(submitted);
+    const payloads = payloadsOf(event, field);
     const id = workspaceIdOf(call, submitted);
     const workspaceKey = workspaceKeys.get(id);
     if (workspaceKey === undefined) {
@@ -60,8 +46,9 @@ function* toDrafts(
     drafts.push({
       workspaceKey,
       type: event.type,
-      data,
-      dataHash: hashData(key, data),
+      data: payloads.data,
+      dataBefore: payloads.dataBefore,
+      dataHash: hashData(key, payloads),
       idempotencyKey: key,
       resourceId: event.resource_id ?? null,
       orderingKey: event.ordering_key ?? null,

@@ -18,6 +18,7 @@ function presentWorkspace(context: Context, row: WorkspaceRow): Workspace {
     name: row.name,
     contact_email: row.contactEmail,
     metadata: metadataOf(row),
+    payload_version: row.payloadVersion,
     preset: row.preset as PresetName,
     policy: policyOf(context, row),
     own_policy: row.policy as PolicyFields,

@@ -43,6 +43,9 @@ async function importFile(path: string | undefined, options: Options): Promise<v
     stop,
     stream.on('error', () => {}),
   );
+  let needsVersions = false;
+  for await (const { before } of client.list('GET /event-types', { query: { limit: 500 } }))
+    needsVersions ||= Boolean(before);
   const destination = options.dryRun ? await startRehearsal(client, Boolean(options.update)) : realDestination(client);
   const read = createRecordReader(workspaceId);
   const counts = { created: 0, updated: 0, exists: 0, refused: 0 };
@@ -62,7 +65,7 @@ async function importFile(path: string | undefined, options: Options): Promise<v
   }
   try {
     if (!options.json) printRow(['LINE', 'RESULT', 'DETAIL'], WIDTHS);
-    const importing = { client, destination, update: Boolean(options.update), write: !options.dryRun };
+    const importing = { client, destination, update: Boolean(options.update), write: !options.dryRun, needsVersions };
     await importLines(importing, { lines: linesOf(stream), read, report, stop });
   } catch (error) {
     throw stop.aborted ? new CommandError('Stopped early. It is safe to run again.') : error;

@@ -1,4 +1,5 @@
 import { RawJson } from '@hookline/client';
+import { rawEntries } from '@hookline/contract';
 import type { Command } from 'commander';
 import { connect, connectToWorkspace } from '../connection.ts';
 import { CommandError } from '../failure.ts';
@@ -10,6 +11,7 @@ import { clearProgress, showProgress } from '../terminal/progress.ts';
 import { defineApiCommand, type ApiOptions } from './define.ts';
 
 interface Options extends ApiOptions {
+  dataBefore?: string;
   idempotencyKey?: string;
   resourceId?: string;
   orderingKey?: string;
@@ -17,18 +19,29 @@ interface Options extends ApiOptions {
   resume?: boolean;
 }
 
+function jsonOf(text: string, name: string, example: string): RawJson {
+  try {
+    JSON.parse(text);
+  } catch {
+    throw new CommandError(`${name} is not valid JSON. Quote it for your shell, as in '${example}'.`);
+  }
+  return new RawJson(text);
+}
+
 async function publishOne(type: string, data: string, options: Options): Promise<void> {
   if (options.label || options.resume)
     throw new CommandError('--label and --resume are for a file. For one event, use --idempotency-key.');
-  try {
-    JSON.parse(data);
-  } catch {
-    throw new CommandError(`The data is not valid JSON. Quote it for your shell, as in '{"amount":"49.00"}'.`);
-  }
+  const { dataBefore } = options;
+  const payloads = {
+    data: jsonOf(data, 'The data', '{"amount":"49.00"}'),
+    ...(dataBefore !== undefined && {
+      data_before: rawEntries(jsonOf(dataBefore, '--data-before', '{"2027-03-01":{}}')),
+    }),
+  };
   const { client } = await connectToWorkspace(options);
   const receipt = await client.publish({
     type,
-    data: new RawJson(data),
+    ...payloads,
     idempotency_key: options.idempotencyKey,
     resource_id: options.resourceId,
     ordering_key: options.orderingKey,
@@ -48,8 +61,10 @@ function adviseOnDoubtfulLines(isRerun: boolean): void {
 }
 
 async function publishFile(path: string | undefined, options: Options): Promise<void> {
-  if (options.idempotencyKey ?? options.resourceId ?? options.orderingKey)
-    throw new CommandError('In a file, each line has its own idempotency_key, resource_id and ordering_key.');
+  if (options.dataBefore ?? options.idempotencyKey ?? options.resourceId ?? options.orderingKey)
+    throw new CommandError(
+      'In a file, each line has its own data_before, idempotency_key, resource_id and ordering_key.',
+    );
   const { stream, size } = await openSource(path, "For one event, give its type and its data: invoice.paid '{}'");
   const isRerun = Boolean(options.resume);
   const tally = new Tally(isRerun);
@@ -84,6 +99,7 @@ export function addPublishCommand(program: Command): void {
   ])
     .argument('[type|file]', "an event's type; or, alone, a file (standard input if left out or -)")
     .argument('[data]', "the event's data, as JSON")
+    .option('--data-before <json>', 'one event: by date, its data for readers from before that date')
     .option('--idempotency-key <key>', 'one event: makes it safe to run again')
     .option('--resource-id <id>', 'one event: for finding it later')
     .option('--ordering-key <key>', 'one event: for ordered endpoints')

@@ -1,8 +1,9 @@
 import type { Hookline } from '@hookline/client';
-import { isRefusal } from '../failure.ts';
+import { invalid } from '@hookline/contract';
+import { isRefusal, onCode } from '../failure.ts';
 import { applyKeys, planKeys } from './api-keys.ts';
 import type { Added, Destination } from './destination.ts';
-import type { ImportRecord, NewEndpoint } from './records.ts';
+import type { ImportRecord, NewEndpoint, NewWorkspace } from './records.ts';
 import { findEndpoint, updateEndpoint, updateWorkspace } from './update.ts';
 
 export interface Importing {
@@ -11,6 +12,8 @@ export interface Importing {
   update: boolean;
   /** False in a dry run. */
   write: boolean;
+  /** Whether any type in the catalogue has an earlier shape. */
+  needsVersions: boolean;
 }
 
 export interface Imported extends Omit<Added, 'result'> {
@@ -49,11 +52,25 @@ async function importEndpoint(importing: Importing, workspaceId: string, line: N
   return { ...resultOf(changed), endpoint_id: id, ...(retired && RETIRED_SECRET[retired]) };
 }
 
+/** An imported workspace is an old customer, to whom today's date would give shapes that it has never seen. */
+async function checkHasVersion(
+  { client, needsVersions }: Importing,
+  { id, payload_version }: NewWorkspace,
+): Promise<void> {
+  if (!needsVersions || payload_version) return;
+  if (await client.request('GET /workspaces/{id}', { params: { id } }).catch(onCode('NOT_FOUND', null))) return;
+  throw invalid(
+    'payload_version',
+    'required, since the catalogue has types whose shape has changed; add the date on which this customer built its receiver',
+  );
+}
+
 /** Throws the API's refusal. */
 export async function importRecord(importing: Importing, record: ImportRecord): Promise<Imported> {
   if (record.kind === 'endpoint') return importEndpoint(importing, record.workspaceId, record.body);
   const { destination, update } = importing;
   const { workspaceId } = record;
+  await checkHasVersion(importing, record.body);
   const { changes, refused } = await planKeys(importing, workspaceId, record.apiKeys);
   const added = await destination.addWorkspace(record.body);
   const changed = added.result === 'exists' && update ? await updateWorkspace(importing, record.body) : [];

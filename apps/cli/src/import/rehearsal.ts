@@ -50,9 +50,11 @@ export async function startRehearsal(client: Hookline, update: boolean): Promise
   }
 
   return {
-    async addWorkspace({ id, preset, policy }) {
+    async addWorkspace({ id, preset, policy, payload_version }) {
       const plan = await planOf(id);
       if (plan && !update) return { result: 'exists' };
+      // The server says whether the date has come.
+      if (payload_version && payload_version > scratch.payload_version) await changeScratch({ payload_version });
       const inForce = await policyFrom({ preset: preset ?? plan?.preset, policy: policy ?? plan?.ownPolicy });
       plans.set(id, { externalIds: [], ...plan, policy: inForce });
       return { result: plan ? 'exists' : 'created' };

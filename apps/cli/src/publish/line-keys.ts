@@ -8,9 +8,11 @@ import { toJson, type NewEvent } from '@hookline/contract';
 export function createKeyMaker(label: string): (event: NewEvent) => string {
   // One map holds 16 million entries at most. Two events that share a counter still get different keys.
   const counters: Map<number, number>[] = [];
-  return ({ type, data, resource_id, ordering_key, workspace_id }) => {
+  return ({ type, data, data_before, resource_id, ordering_key, workspace_id }) => {
     const digest = createHash('sha256')
-      .update(toJson([label, type, data, resource_id, ordering_key, workspace_id]))
+      .update(
+        toJson([label, type, data, resource_id, ordering_key, workspace_id, ...(data_before ? [data_before] : [])]),
+      )
       .digest();
     const counter = (counters[digest.readUInt8(6)] ??= new Map());
     const slot = digest.readUIntBE(0, 6);

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { HooklineError, type Hookline, type NewEvent, type Receipt } from '@hookline/client';
-import { invalid, publishSchema, validate } from '@hookline/contract';
+import { invalid, publishSchema, rawEntries, validate } from '@hookline/contract';
 import type { Connection } from '../connection.ts';
 import { CommandError, isRefusal } from '../failure.ts';
 import { fieldsOf, linesOf, type Line } from '../input/json-lines.ts';
@@ -14,7 +14,8 @@ function eventOf(line: Line, workspaceId: string | undefined): NewEvent {
   const event = validate(publishSchema, fields, 'event');
   const workspace_id = event.workspace_id ?? workspaceId;
   if (!workspace_id) throw invalid('workspace_id', 'name the workspace here, or with --workspace');
-  return { ...event, workspace_id, data: raw('data') ?? null };
+  const entries = event.data_before && raw('data_before');
+  return { ...event, workspace_id, data: raw('data') ?? null, data_before: entries ? rawEntries(entries) : undefined };
 }
 
 async function* entriesOf(stream: Readable, workspaceId: string | undefined, label: string): AsyncGenerator<Entry> {

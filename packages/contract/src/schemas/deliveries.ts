@@ -77,7 +77,7 @@ export const deliveryDetailSchema = z
       .string()
       .nullable()
       .describe(
-        'The exact body, by the present format and template. Null if the payload is erased, does not fit them, or the endpoint is deleted.',
+        'The exact body, by the present format, template and payload version. Null if the payload is erased, does not fit them, or the endpoint is deleted.',
       ),
     attempts: z.array(attemptDetailSchema),
   })

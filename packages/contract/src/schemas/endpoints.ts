@@ -8,6 +8,7 @@ import {
   metadataField,
   metadataSchema,
   pageQuery,
+  payloadVersion,
   text,
   timestamp,
   typeName,
@@ -47,6 +48,9 @@ const settings = {
   rate_limit_per_second: z.int().min(1).max(100_000).nullish().describe('Attempts started in any sliding second.'),
   ordered: z.boolean().optional().describe('Send events that share an `ordering_key` one at a time, by `sequence`.'),
   filter: z.record(z.string(), z.unknown()).nullish().describe('Conditions on `data`; all must hold.'),
+  payload_version: payloadVersion
+    .nullish()
+    .describe("Decides which shape of an event it gets. `null` is the workspace's."),
   headers: headersSchema.nullish().describe('Sent with each attempt. Stored encrypted and shown masked.'),
   format: formatSchema.optional(),
   oauth2: oauth2FieldsSchema.nullish().describe('Sends a bearer token, got by the client-credentials grant.'),
@@ -100,6 +104,7 @@ const endpointFields = {
   rate_limit_per_second: z.int().nullable(),
   ordered: z.boolean(),
   filter: z.unknown(),
+  payload_version: payloadVersion.nullable().describe("Null if it has the workspace's."),
   headers: z.record(z.string(), z.string()),
   has_basic_auth: z.boolean(),
   oauth2: oauth2Schema.nullable(),

@@ -33,5 +33,14 @@ export const eventTypeSchema = z
   })
   .meta({ id: 'EventType' });
 
+export const typeCheckSchema = z.object({
+  checked: z.int().describe("How many of the type's latest events were looked at: up to 100, of all workspaces."),
+  refused: z.int().describe('How many of them this definition would have refused.'),
+  examples: z
+    .array(z.object({ event_id: z.string(), workspace_id: z.string(), message: z.string() }))
+    .describe('The latest three of those.'),
+});
+
+export type TypeCheck = z.infer<typeof typeCheckSchema>;
 export type PutEventType = z.infer<typeof putEventTypeSchema>;
 export type EventType = z.infer<typeof eventTypeSchema>;

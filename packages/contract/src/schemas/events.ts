@@ -1,6 +1,17 @@
 import { z } from 'zod';
+import type { RawJson } from '../json-text.ts';
 import { LIMITS } from '../limits.ts';
-import { anyJson, pageQuery, text, timeRangeQuery, timestamp, typeName, workspaceId } from './fields.ts';
+import {
+  anyJson,
+  byDate,
+  pageQuery,
+  payloadVersion,
+  text,
+  timeRangeQuery,
+  timestamp,
+  typeName,
+  workspaceId,
+} from './fields.ts';
 
 export const idempotencyKey = text(1, 255);
 
@@ -8,6 +19,9 @@ export const publishSchema = z
   .strictObject({
     type: typeName,
     data: anyJson.describe('Any JSON value, up to 1 MiB and 128 levels. Delivered byte for byte.'),
+    data_before: byDate(anyJson)
+      .nullish()
+      .describe('For up to 8 dates, the `data` for readers whose payload version is before it. All share the 1 MiB.'),
     idempotency_key: idempotencyKey.nullish(),
     resource_id: text(1, 255).nullish().describe('For finding the event later.'),
     ordering_key: text(1, 255).nullish().describe('An `ordered` endpoint gets events that share one in sequence.'),
@@ -53,6 +67,7 @@ export const eventSchema = z
 
 export const eventQuerySchema = z.strictObject({
   expand: z.enum(['keys']).optional().describe('`keys` adds `resource_id`, `ordering_key` and `idempotency_key`.'),
+  payload_version: payloadVersion.optional().describe("The version whose `data` to give. The workspace's by default."),
 });
 
 export const feedQuerySchema = z.strictObject({
@@ -73,6 +88,9 @@ export const searchQuerySchema = z.strictObject({
 export const searchHitSchema = z
   .object({ ...eventFields, workspace_id: z.string(), resource_id: z.string().nullable(), delivery_count: z.int() })
   .meta({ id: 'SearchHit' });
+
+/** A `data_before` as it was written. The client sends it so, and the API checks it. */
+export const rawEntries = (json: RawJson): NewEvent['data_before'] => json as unknown as NewEvent['data_before'];
 
 export type NewEvent = z.infer<typeof publishSchema>;
 export type Receipt = z.infer<typeof receiptSchema>;

@@ -9,7 +9,14 @@ const owner = { workspace_id: z.string() };
 const key = z.string().nullable().optional();
 
 export const exportedEventSchema = z
-  .object({ ...owner, ...eventSchema.shape, resource_id: key, ordering_key: key, idempotency_key: key })
+  .object({
+    ...owner,
+    ...eventSchema.shape,
+    data_before: z.record(z.string(), z.unknown()).optional().describe('If it was published with any entries.'),
+    resource_id: key,
+    ordering_key: key,
+    idempotency_key: key,
+  })
   .meta({ id: 'ExportedEvent' });
 
 export const exportedDeliverySchema = z.object({ ...owner, ...deliverySchema.shape }).meta({ id: 'ExportedDelivery' });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { anyJson, text, typeName } from './fields.ts';
+import { anyJson, byDate, text, typeName } from './fields.ts';
 
 const NAME_RULE = 'expected 1 to 64 small letters, digits or "-"';
 
@@ -53,12 +53,21 @@ export const previewRequestSchema = z
     event_id: text(1, 255).optional().describe('An event of this workspace. Or give `type` and `data`.'),
     type: typeName.optional(),
     data: z.unknown().optional(),
+    data_before: byDate(anyJson).nullish().describe('Beside `data`, as in a published event.'),
     template: z.unknown().optional().describe("In place of the endpoint's own. `null` shows the format's body."),
   })
   .refine(
     ({ event_id, type, data }) => [type, data].every((field) => (field === undefined) !== (event_id === undefined)),
     { path: ['event_id'], error: 'give either this, or both type and data' },
   );
+
+export const formatCheckSchema = z.strictObject({
+  definition: putFormatSchema.nullable().describe('What would be put. `null` stands for removing the format.'),
+});
+
+export const checkedFormatSchema = z.object({
+  format: formatDefinitionSchema.nullable().describe('As it would be stored, with its defaults.'),
+});
 
 export const previewSchema = z.object({ body: z.string().describe('The exact body that would be sent.') });
 

@@ -1,12 +1,15 @@
 import { z } from 'zod';
 import { policyFieldsSchema, policySchema, presetNameSchema } from '../policy.ts';
-import { emailAddress, metadataField, metadataSchema, text, timestamp, workspaceId } from './fields.ts';
+import { emailAddress, metadataField, metadataSchema, payloadVersion, text, timestamp, workspaceId } from './fields.ts';
 import { roleSchema } from './operators.ts';
 
 const workspaceFields = {
   name: text(1, 255),
   contact_email: emailAddress.nullish().describe('Where alerts about its endpoints go.'),
   metadata: metadataField,
+  payload_version: payloadVersion
+    .optional()
+    .describe('Decides which shape of an event it gets. The UTC day on which it is made, by default.'),
   preset: presetNameSchema.optional(),
   policy: policyFieldsSchema.optional(),
 };
@@ -26,6 +29,7 @@ export const workspaceSchema = z
     name: z.string(),
     contact_email: z.string().nullable(),
     metadata: metadataSchema,
+    payload_version: payloadVersion,
     preset: presetNameSchema,
     policy: policySchema.describe('The whole policy in force.'),
     own_policy: policyFieldsSchema.describe('The fields that the workspace sets itself.'),
@@ -87,6 +91,7 @@ export const callerSchema = z.object({
       id: z.string(),
       name: z.string(),
       guide_url: z.string().describe("Opens this workspace's guide with no key."),
+      payload_version: payloadVersion,
       policy: policySchema,
     })
     .nullable(),

@@ -1,12 +1,15 @@
-import { ApiError } from '@hookline/contract';
-import { listEventTypes, statement } from '@hookline/db';
+import { ApiError, type TypeCheck } from '@hookline/contract';
+import { listEventTypes, statement, type Sql } from '@hookline/db';
 import { LRUCache } from 'lru-cache';
 import type { Context } from '../context.ts';
 import type { Draft } from '../publishing/submission.ts';
-import { SchemaChecks, type DataToCheck } from './schema-checks.ts';
+import { checkDefinition, type TypeDefinition } from './event-types.ts';
+import { readLatestEvents } from './latest-events.ts';
+import { SchemaChecks } from './schema-checks.ts';
+import { findMismatches, schemasOf, type Schemas } from './shape-checks.ts';
 
-/** The schema of each type, if it has one. */
-type Entries = Map<string, string | null>;
+/** By the type's name. */
+type Entries = Map<string, Schemas>;
 
 // It changes whenever a row does, and costs far less than reading the schemas.
 const readRevision = statement<object, { revision: string | null }>(
@@ -28,25 +31,31 @@ export class Catalogue {
   /** Gives each draft that the catalogue objects to its `refusal`. */
   async review(drafts: Draft[]): Promise<void> {
     const entries = await this.#current.forceFetch('entries');
-    const toCheck: (DataToCheck & { draft: Draft })[] = [];
-    for (const draft of drafts) {
-      const { workspaceKey, type, data, field } = draft;
-      const schema = entries.get(type);
-      if (schema) toCheck.push({ draft, workspaceKey, schema, data, field: `${field}data` });
-      if (schema === undefined && this.#context.settings.HOOKLINE_STRICT_EVENT_TYPES) {
-        draft.refusal = new ApiError(
-          'UNKNOWN_EVENT_TYPE',
-          `${field}type: ${type} is not in the catalogue. Add it with PUT /event-types/${type}.`,
-          `${field}type`,
-        );
-      }
+    for (const draft of this.#context.settings.HOOKLINE_STRICT_EVENT_TYPES ? drafts : []) {
+      const { type, field } = draft;
+      if (entries.has(type)) continue;
+      draft.refusal = new ApiError(
+        'UNKNOWN_EVENT_TYPE',
+        `${field}type: ${type} is not in the catalogue. Add it with PUT /event-types/${type}.`,
+        `${field}type`,
+      );
     }
-    if (toCheck.length === 0) return;
-    const faults = await this.#checks.check(toCheck);
-    toCheck.forEach(({ draft, field }, index) => {
-      const fault = faults[index];
-      if (fault) draft.refusal = new ApiError('SCHEMA_MISMATCH', `${fault}, by the schema of ${draft.type}`, field);
-    });
+    for (const [draft, refusal] of await findMismatches(this.#checks, drafts, ({ type }) => entries.get(type)))
+      draft.refusal = refusal;
+  }
+
+  /** Throws as putting the definition would. Otherwise it says which of the type's latest events it would have refused. */
+  async tryOut(sql: Sql, definition: TypeDefinition): Promise<TypeCheck> {
+    checkDefinition(definition);
+    const schemas = schemasOf(definition);
+    // A slow check must not count against the event's own workspace, so it is made for none.
+    const common = { workspaceKey: 0, type: definition.name, field: '' };
+    const events = (await readLatestEvents(sql, definition.name)).map((event) => ({ ...event, ...common }));
+    const refused = [...(await findMismatches(this.#checks, events, () => schemas))];
+    const examples = refused
+      .slice(0, 3)
+      .map(([{ id, workspaceId }, { message }]) => ({ event_id: id, workspace_id: workspaceId, message }));
+    return { checked: events.length, refused: refused.length, examples };
   }
 
   close(): Promise<void> {
@@ -66,7 +75,7 @@ export class Catalogue {
     const { db } = this.#context;
     const revision = (await readRevision.first(db, {}))?.revision ?? '';
     if (revision === this.#loaded.revision) return this.#loaded.entries;
-    const entries = new Map((await listEventTypes(db, {})).map(({ name, schema }) => [name, schema]));
+    const entries = new Map((await listEventTypes(db, {})).map((type) => [type.name, schemasOf(type)]));
     this.#loaded = { revision, entries };
     return entries;
   }

@@ -20,6 +20,7 @@ const COLUMNS: Record<Exclude<keyof UpdateEndpoint, 'has_basic_auth'>, Column[]>
   rate_limit_per_second: ['rateLimitPerSecond'],
   ordered: ['ordered'],
   filter: ['filter'],
+  payload_version: ['payloadVersion'],
   headers: ['headers'],
   format: ['format'],
   brand: ['brand'],

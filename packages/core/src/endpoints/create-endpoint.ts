@@ -36,7 +36,7 @@ export async function createEndpoint(
 ): Promise<{ endpoint: EndpointRow; secret: string | null }> {
   const { db, clock, keyring } = context;
   const policy = policyOf(context, workspace);
-  const settings = plainSettings(fields);
+  const settings = plainSettings(fields, clock.now());
   const parsed = await checkUrl(context, workspace.key, fields.url);
   await checkTokenUrl(context, workspace.key, fields.oauth2);
   const now = clock.now();

@@ -1,4 +1,4 @@
-import { ApiError, compileFilter, type UpdateEndpoint } from '@hookline/contract';
+import { ApiError, checkPayloadVersion, compileFilter, type UpdateEndpoint } from '@hookline/contract';
 import { statement, type EndpointRef, type Transaction } from '@hookline/db';
 import { storedMetadata } from '../workspaces/metadata.ts';
 import type { EndpointChange } from './save-endpoint.ts';
@@ -8,7 +8,8 @@ export type WithJsonText<Fields> = Omit<Fields, 'filter' | 'template'> &
   Record<'filter' | 'template', string | null | undefined>;
 
 /** The settings that are stored as they come. Those not given are `undefined`, which leaves them as they are. */
-export function plainSettings(fields: WithJsonText<UpdateEndpoint>): EndpointChange {
+export function plainSettings(fields: WithJsonText<UpdateEndpoint>, now: Date): EndpointChange {
+  checkPayloadVersion(fields.payload_version, now);
   if (fields.filter) compileFilter(fields.filter);
   return {
     events: fields.events && [...new Set(fields.events)],
@@ -18,6 +19,7 @@ export function plainSettings(fields: WithJsonText<UpdateEndpoint>): EndpointCha
     rateLimitPerSecond: fields.rate_limit_per_second,
     ordered: fields.ordered,
     filter: fields.filter,
+    payloadVersion: fields.payload_version,
     alertEmail: fields.alert_email,
     metadata: storedMetadata(fields.metadata),
   };

@@ -5,7 +5,7 @@ import type { Context } from '../context.ts';
 import { useFormat } from '../formats/find-format.ts';
 import { checkIsOffered } from '../formats/offered-formats.ts';
 import { followChanges } from '../owed/follow-wakes.ts';
-import { keepPastSubscription } from '../owed/subscriptions.ts';
+import { keepPastSubscription, readSubscriber, type Subscription } from '../owed/subscriptions.ts';
 import { recordWakes } from '../owed/wakes.ts';
 import { policyOf } from '../workspaces/policy.ts';
 import { withNewVersion } from '../workspaces/versioned-change.ts';
@@ -33,9 +33,9 @@ function orderChange(before: EndpointRow, ordered: boolean | undefined): Endpoin
   return { orderBacklogAfter: ordered ? idFloor('dlv', 0) : null };
 }
 
-function changesMatching(before: EndpointRow, fields: WithJsonText<UpdateEndpoint>): boolean {
-  const { events = before.events, filter = before.filter } = plainSettings(fields);
-  return events.join() !== before.events.join() || filter !== before.filter;
+function changesMatching(before: Subscription, after: Subscription): boolean {
+  if (after.events.join() !== before.events.join() || after.filter !== before.filter) return true;
+  return after.filter !== null && after.payloadVersion !== before.payloadVersion;
 }
 
 /** Makes the checks that may wait for DNS. Gives the function that works out the change, in a transaction. */
@@ -49,7 +49,7 @@ export async function prepareUpdate(
   const { clock, keyring } = context;
   const workspaceKey = workspace.key;
   const policy = policyOf(context, workspace);
-  const settings = plainSettings(fields);
+  const settings = plainSettings(fields, clock.now());
   const parsed = fields.url === undefined ? undefined : await checkUrl(context, workspaceKey, fields.url);
   await checkTokenUrl(context, workspaceKey, fields.oauth2);
 
@@ -90,9 +90,13 @@ export async function updateEndpoint(
   const { endpoint, wakes } = await withNewVersion(db, workspace.key, async (tx, lastSequence) => {
     const { before, change } = await plan(tx);
     if (fields.secret !== undefined) await retireSecret(tx, context.keyring, before);
-    const resubscribes = changesMatching(before, fields);
-    if (resubscribes) await keepPastSubscription(tx, { ...before, lastSequence });
-    await saveEndpoint(tx, id, { ...change, ...(resubscribes && { matchingSequence: lastSequence }) });
+    // Read under the lock, since the workspace's payload version may have changed since the request came.
+    const past = await readSubscriber(tx, id);
+    await saveEndpoint(tx, id, change);
+    if (changesMatching(past, await readSubscriber(tx, id))) {
+      await keepPastSubscription(tx, { ...past, lastSequence });
+      await saveEndpoint(tx, id, { matchingSequence: lastSequence });
+    }
     const isEnabledNow = change.disabledReason === null;
     const letsGo = isEnabledNow || change.orderBacklogAfter !== undefined;
     if (letsGo) await recordWakes(tx, [{ workspaceKey: workspace.key, endpointId: id }]);

@@ -26,7 +26,7 @@ const markPending = statement<{ ids: string[] }, { id: string }>(
 
 const eraseData = statement<{ ids: string[]; pending: string[] }>(
   `WITH payloads AS (
-     UPDATE events SET data = NULL, inflated_bytes = NULL WHERE id = ANY($ids::text[])
+     UPDATE events SET data = NULL, inflated_bytes = NULL, data_before = NULL WHERE id = ANY($ids::text[])
    ), ended AS (
      UPDATE ended_deliveries SET response_body = NULL, headers = NULL
      WHERE id = ANY(ARRAY(SELECT id FROM ${endedOf('ANY($ids::uuid[])')} d)) RETURNING id

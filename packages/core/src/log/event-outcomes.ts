@@ -1,9 +1,9 @@
-import { matchesType, type EventOutcome } from '@hookline/contract';
-import { statement, type EndpointRow, type EventRow, type Sql } from '@hookline/db';
+import { matchesType, versionOf, type EventOutcome } from '@hookline/contract';
+import { statement, type EndpointRow, type EventRow, type Sql, type WorkspaceRow } from '@hookline/db';
 import { inSlices, type Sliced } from '@hookline/runtime';
 import { IS_ERASED, isCancelled } from '../incidents/coverage.ts';
 import type { OwedState } from '../owed/states.ts';
-import { Filters, type FilterCheck } from '../workspaces/filters.ts';
+import { Filters } from '../workspaces/filters.ts';
 import { isLoggedAsArrived, newestEnded } from './arrivals.ts';
 
 type Outcome = EventOutcome['outcome'];
@@ -32,7 +32,11 @@ const read = statement<{ eventId: string; endpointIds: string[] }, Stored>(
 );
 
 /** Why the event was not for this endpoint, if that is known. `passes` is missing if the payload is erased. */
-function reasonForNone({ sequence, type }: EventRow, endpoint: EndpointRow, passes?: FilterCheck): Outcome | undefined {
+function reasonForNone(
+  { sequence, type }: EventRow,
+  endpoint: EndpointRow,
+  passes?: (filter: string) => boolean,
+): Outcome | undefined {
   if (sequence === null) return 'not_subscribed';
   if (sequence <= endpoint.startSequence) return 'created_later';
   if (sequence <= endpoint.matchingSequence) return undefined;
@@ -54,16 +58,22 @@ interface Explained extends Pick<EventOutcome, 'outcome' | 'cancelled'> {
 }
 
 /** What became of an event at each of the endpoints. */
-export async function outcomesOf(sql: Sql, event: EventRow, endpoints: EndpointRow[]): Promise<Explained[]> {
+export async function outcomesOf(
+  sql: Sql,
+  workspace: WorkspaceRow,
+  event: EventRow,
+  endpoints: EndpointRow[],
+): Promise<Explained[]> {
   const rows = await read(sql, { eventId: event.id, endpointIds: endpoints.map(({ id }) => id) });
   const storedOf = new Map(rows.map((row) => [row.endpointId, row]));
   function* explain(): Sliced<Explained[]> {
     const filters = new Filters();
     for (const { filter } of endpoints) yield filter === null ? undefined : filters.add(filter);
-    const passes = event.data ? filters.read(event.data) : undefined;
+    const check = event.data ? filters.read({ ...event, data: event.data }) : undefined;
     const outcomes = [];
     for (const endpoint of endpoints) {
       const stored = storedOf.get(endpoint.id);
+      const passes = check && ((filter: string): boolean => check(filter, versionOf(endpoint, workspace)));
       const outcome = stored ? outcomeOf(stored, () => reasonForNone(event, endpoint, passes)) : 'unknown';
       outcomes.push({ endpoint, outcome, cancelled: stored?.cancelled || undefined });
       yield;

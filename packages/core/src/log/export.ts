@@ -112,7 +112,7 @@ const listEvents = pagedList<Walk & { sequence: number }>(
 );
 
 const loadEvents = statement<{ ids: string[] }, FoundEvent>(
-  `SELECT id, type, sequence, resource_id, ordering_key, idempotency_key, delivery_count, created_at, data, inflated_bytes,
+  `SELECT id, type, sequence, resource_id, ordering_key, idempotency_key, delivery_count, created_at, data, inflated_bytes, data_before,
           (SELECT id FROM workspaces WHERE key = workspace_key) AS workspace_id
    FROM events WHERE id = ANY($ids) ORDER BY workspace_key, sequence`,
 );

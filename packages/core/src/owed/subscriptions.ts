@@ -1,5 +1,6 @@
 // An event that has arrived has no row in `owed`, and neither has one that was never owed. What tells them apart is the
-// endpoint's subscription, its types and filter, at the time of the event. So each one that is replaced is kept.
+// endpoint's subscription, its types and filter, at the time of the event. So each one that is replaced is kept. A filter
+// reads the shape that the endpoint gets, so the payload version is part of a subscription that has one.
 import { matchesType } from '@hookline/contract';
 import { statement, withPayload, type Sql, type StoredPayload } from '@hookline/db';
 import { inSlices, type Sliced } from '@hookline/runtime';
@@ -8,6 +9,8 @@ import { Filters } from '../workspaces/filters.ts';
 export interface Subscription {
   events: string[];
   filter: string | null;
+  /** The endpoint's own, or else its workspace's. */
+  payloadVersion: string;
 }
 
 /** An endpoint, with what decides which events it is owed. */
@@ -25,6 +28,7 @@ export interface Subscriber extends Subscription {
 
 const findSubscriber = statement<{ id: string }, Subscriber>(
   `SELECT id, workspace_key, events, filter, ordered, start_sequence, hidden_after, hidden_last,
+          coalesce(payload_version, (SELECT payload_version FROM workspaces WHERE key = e.workspace_key)) AS payload_version,
           greatest(start_sequence, (SELECT max(last_sequence) FROM past_subscriptions WHERE endpoint_id = e.id)) AS changed_sequence
    FROM endpoints e JOIN endpoint_health h ON h.endpoint_id = e.id WHERE id = $id`,
   'prepared',
@@ -37,19 +41,30 @@ export async function readSubscriber(sql: Sql, id: string): Promise<Subscriber> 
 /** It has applied up to `lastSequence`. If one is kept for that already, this one has applied to no event. */
 export const keepPastSubscription = statement<Subscription & { id: string; lastSequence: number }>(
   `INSERT INTO past_subscriptions (endpoint_id, last_sequence, events, filter, payload_version)
-   VALUES ($id, $lastSequence, $events, $filter, '1970-01-01')
+   VALUES ($id, $lastSequence, $events, $filter, $payloadVersion)
    ON CONFLICT DO NOTHING`,
 );
 
+/** Before a workspace's payload version changes: ends the subscriptions whose filters have read by it. */
+export const endFilteredSubscriptions = statement<{ key: number; payloadVersion: string; lastSequence: number }>(
+  `WITH changed AS (
+     UPDATE endpoints SET matching_sequence = $lastSequence
+     WHERE workspace_key = $key AND filter IS NOT NULL AND payload_version IS NULL AND disabled_reason IS DISTINCT FROM 'deleted'
+     RETURNING id, events, filter
+   )
+   INSERT INTO past_subscriptions (endpoint_id, last_sequence, events, filter, payload_version)
+   SELECT id, $lastSequence, events, filter, $payloadVersion FROM changed ON CONFLICT DO NOTHING`,
+);
+
 const listPast = statement<{ id: string; sequences: number[] }, Subscription & { lastSequence: number }>(
-  `SELECT last_sequence, events, filter FROM past_subscriptions WHERE endpoint_id = $id AND last_sequence = ANY(ARRAY(
+  `SELECT last_sequence, events, filter, payload_version FROM past_subscriptions WHERE endpoint_id = $id AND last_sequence = ANY(ARRAY(
      SELECT (SELECT min(last_sequence) FROM past_subscriptions WHERE endpoint_id = $id AND last_sequence >= sequence)
      FROM unnest($sequences::bigint[]) AS sequence
    )) ORDER BY last_sequence`,
 );
 
-const loadPayloads = statement<{ ids: string[] }, StoredPayload & { id: string }>(
-  'SELECT id, data, inflated_bytes FROM events WHERE id = ANY($ids)',
+const loadPayloads = statement<{ ids: string[] }, StoredPayload & { id: string; dataBefore: Buffer | null }>(
+  'SELECT id, data, inflated_bytes, data_before FROM events WHERE id = ANY($ids)',
 );
 
 export interface MatchedEvent {
@@ -72,11 +87,11 @@ export async function keepMatching<Event extends MatchedEvent>(
     const filters = new Filters();
     const passing: Event[] = [];
     for (const event of ofType) {
-      const [{ filter }, stored] = [subscriptionOf(event), payloads.get(event.eventId)];
+      const [{ filter, payloadVersion }, stored] = [subscriptionOf(event), payloads.get(event.eventId)];
       const data = stored && withPayload(stored).data;
       if (filter !== null) filters.add(filter);
       // One may have been erased since it was listed.
-      if (filter === null || (data && filters.read(data)(filter))) passing.push(event);
+      if (filter === null || (data && filters.read({ ...stored, data })(filter, payloadVersion))) passing.push(event);
       yield;
     }
     return passing;

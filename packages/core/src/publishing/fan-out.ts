@@ -1,4 +1,5 @@
 import { matchesType } from '@hookline/contract';
+import type { Payloads } from '@hookline/db';
 import type { Sliced } from '@hookline/runtime';
 import type { Snapshot, Subscriber } from './snapshots.ts';
 
@@ -20,12 +21,12 @@ function* subscribersOf(snapshot: Snapshot, type: string): Sliced<Subscriber[]> 
   return subscribers;
 }
 
-function* passingFilters(snapshot: Snapshot, endpoints: Subscriber[], data: Buffer): Sliced<Subscriber[]> {
+function* passingFilters(snapshot: Snapshot, endpoints: Subscriber[], event: Payloads): Sliced<Subscriber[]> {
   if (endpoints.every(({ filter }) => filter === null)) return endpoints;
-  const passes = snapshot.filters.read(data);
+  const passes = snapshot.filters.read(event);
   const passing: Subscriber[] = [];
   for (const endpoint of endpoints) {
-    if (endpoint.filter === null || passes(endpoint.filter)) passing.push(endpoint);
+    if (endpoint.filter === null || passes(endpoint.filter, endpoint.payloadVersion)) passing.push(endpoint);
     yield;
   }
   return passing;
@@ -35,7 +36,7 @@ function* passingFilters(snapshot: Snapshot, endpoints: Subscriber[], data: Buff
  * For each event of the workspace, the endpoints whose `events` and `filter` match. `onMatched` is told how many
  * deliveries that makes so far, and may throw to end the work.
  */
-export function* fanOut<Event extends { type: string; data: Buffer }>(
+export function* fanOut<Event extends Payloads & { type: string }>(
   snapshot: Snapshot,
   events: Event[],
   onMatched: (deliveries: number) => void,
@@ -46,7 +47,7 @@ export function* fanOut<Event extends { type: string; data: Buffer }>(
   for (const event of events) {
     const subscribers = byType.get(event.type) ?? (yield* subscribersOf(snapshot, event.type));
     byType.set(event.type, subscribers);
-    const endpoints = yield* passingFilters(snapshot, subscribers, event.data);
+    const endpoints = yield* passingFilters(snapshot, subscribers, event);
     onMatched((deliveries += endpoints.length));
     fanOuts.set(event, { snapshot, endpoints });
   }

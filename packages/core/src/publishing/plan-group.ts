@@ -9,7 +9,7 @@ import {
 import { newId } from '@hookline/runtime';
 import type { FanOut } from './fan-out.ts';
 import { idempotencyConflict, isRepeatOf, scopedKey } from './idempotency.ts';
-import type { Draft, Submission } from './submission.ts';
+import { sizeOf, type Draft, type Submission } from './submission.ts';
 
 export interface Planned {
   event: EventInsert | KeyedEvent;
@@ -72,7 +72,7 @@ export function planGroup(submissions: Submission[], known: KeyedEvent[], now: D
         endpointId: endpoint.id,
         eventId: event.id,
         eventType: event.type,
-        dataBytes: draft.data.length,
+        dataBytes: sizeOf(draft),
         orderingKey: isEnabled && endpoint.ordered ? (event.orderingKey ?? DEFAULT_ORDERING_KEY) : null,
       });
     }

@@ -2,7 +2,10 @@ import { statement, WORKSPACE_IS_LIVE, type EndpointSettings, type Sql } from '@
 import { LRUCache } from 'lru-cache';
 import { Filters } from '../workspaces/filters.ts';
 
-export type Subscriber = Pick<EndpointSettings, 'id' | 'events' | 'filter' | 'ordered' | 'disabledReason'>;
+export type Subscriber = Pick<EndpointSettings, 'id' | 'events' | 'filter' | 'ordered' | 'disabledReason'> & {
+  /** Its own, or else its workspace's. */
+  payloadVersion: string;
+};
 
 /** What publishing has to know of a workspace's endpoints, at one version. */
 export interface Snapshot {
@@ -23,7 +26,8 @@ const COMPILED_BYTES_PER_CHARACTER = 64;
 const load = statement<{ keys: number[] }, Omit<Snapshot, 'filters'>>(
   `SELECT w.key, w.id, (SELECT settings_version FROM workspace_counters c WHERE c.workspace_key = w.key) AS version,
           (SELECT coalesce(json_agg(e), '[]') FROM (
-             SELECT id, events, filter, ordered, disabled_reason AS "disabledReason" FROM endpoints
+             SELECT id, events, filter, ordered, disabled_reason AS "disabledReason",
+                    coalesce(payload_version, w.payload_version) AS "payloadVersion" FROM endpoints
              WHERE workspace_key = w.key AND disabled_reason IS DISTINCT FROM 'deleted' ORDER BY id
            ) e) AS endpoints
    FROM workspaces w WHERE w.key = ANY($keys) AND ${WORKSPACE_IS_LIVE}`,

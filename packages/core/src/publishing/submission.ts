@@ -13,6 +13,8 @@ export interface Draft extends Omit<EventInsert, 'id' | 'position' | 'deliveryCo
   refusal?: ApiError;
 }
 
+export const sizeOf = ({ data, dataBefore }: Draft): number => data.length + (dataBefore?.length ?? 0);
+
 // Weights are bytes. Writing a row costs about as much as this many more.
 const EVENT_WEIGHT = 2048;
 const DELIVERY_WEIGHT = 1024;
@@ -38,7 +40,7 @@ export class Submission {
   get weight(): number {
     let weight = 0;
     for (const draft of this.drafts)
-      weight += draft.data.length + EVENT_WEIGHT + (this.fanOutOf(draft)?.endpoints.length ?? 0) * DELIVERY_WEIGHT;
+      weight += sizeOf(draft) + EVENT_WEIGHT + (this.fanOutOf(draft)?.endpoints.length ?? 0) * DELIVERY_WEIGHT;
     return weight;
   }
 

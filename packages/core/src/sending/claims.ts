@@ -37,6 +37,7 @@ export interface DueDelivery extends PendingState, StoredPayload {
   eventTraceparent: string | null;
   /** Null unless it is claimed, and no larger than was asked for. */
   data: Buffer | null;
+  dataBefore: Buffer | null;
   dataBytes: number;
   dueAt: Date;
   hold: Hold | null;
@@ -79,6 +80,7 @@ const claim = statement<{ ids: string[]; worker: string; now: Date; maxDataBytes
           event.created_at AS event_created_at, event.resource_id AS event_resource_id,
           event.idempotency_key AS event_idempotency_key, event.traceparent AS event_traceparent,
           CASE WHEN o.claimed AND o.data_bytes <= $maxDataBytes THEN event.data END AS data, event.inflated_bytes,
+          CASE WHEN o.claimed AND o.data_bytes <= $maxDataBytes THEN event.data_before END AS data_before,
           ${FORMATS_REVISION} AS formats_revision,
           ${RECIPIENT_REVISION} AS revision
    FROM judged o, LATERAL (SELECT * FROM events WHERE id = o.event_id LIMIT 1) event`,
@@ -146,7 +148,7 @@ export class Claims {
         mayBeOneItem: (error) => !isUnavailable(error),
       });
     this.#small = batcher(GROUP_SIZE, (ids) => read(ids, SMALL_BYTES));
-    this.#whole = batcher(8, (ids) => read(ids, LIMITS.dataBytes));
+    this.#whole = batcher(8, (ids) => read(ids, LIMITS.bodyBytes));
     this.#looking = batcher(GROUP_SIZE, async (ids) =>
       inOrderOf(ids, await listPending(db, { ids, now: clock.now() })),
     );

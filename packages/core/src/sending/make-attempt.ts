@@ -1,5 +1,5 @@
-import type { Policy } from '@hookline/contract';
-import type { EndpointSettings } from '@hookline/db';
+import { versionOf, type Policy } from '@hookline/contract';
+import { dataAt, type EndpointSettings } from '@hookline/db';
 import { OAuth2Sender, type Post, type Sender, type SendResult } from '@hookline/egress';
 import { maskEchoes, tracesOf, type Release } from '@hookline/runtime';
 import { RenderError } from '@hookline/signing/formats';
@@ -70,7 +70,7 @@ export class AttemptMaker {
     if (!prepared) return undefined;
     const { startedAt, request, release } = prepared;
     // The body is a copy, and one is enough to hold while a slow receiver thinks.
-    delivery.data = null;
+    delivery.data = delivery.dataBefore = null;
 
     const start = performance.now();
     const { exchange, status, retryAfter, body, error }: SendResult =
@@ -147,7 +147,7 @@ export class AttemptMaker {
     return writer;
   }
 
-  #write(writer: RequestWriter, { delivery, workspace }: Sendable): Prepared {
+  #write(writer: RequestWriter, { delivery, workspace, endpoint }: Sendable): Prepared {
     if (!delivery.data) throw new Error(`The event ${delivery.eventId} has no data.`);
     const startedAt = this.context.clock.now();
     const event = {
@@ -155,7 +155,7 @@ export class AttemptMaker {
       type: delivery.eventType,
       createdAt: delivery.eventCreatedAt,
       sequence: delivery.eventSequence,
-      data: delivery.data,
+      data: dataAt({ data: delivery.data, dataBefore: delivery.dataBefore }, versionOf(endpoint, workspace)),
       workspaceId: workspace.id,
       resourceId: delivery.eventResourceId,
       idempotencyKey: delivery.eventIdempotencyKey,

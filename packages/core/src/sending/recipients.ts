@@ -8,7 +8,7 @@ import { policyOf } from '../workspaces/policy.ts';
 export interface Recipient {
   revision: string;
   endpoint: EndpointSettings;
-  workspace: { key: number; id: string; policy: Policy };
+  workspace: { key: number; id: string; policy: Policy; payloadVersion: string };
 }
 
 const REVISION = "e.xmin::text || ' ' || w.xmin::text";
@@ -21,10 +21,16 @@ const MAX_BYTES = 64 * 1024 * 1024;
 const OBJECT_BYTES = 2048;
 const COMPILED_BYTES_PER_CHARACTER = 64;
 
-type Row = EndpointSettings & { revision: string; ownerId: string; preset: string; policy: object };
+type Row = EndpointSettings & {
+  revision: string;
+  ownerId: string;
+  ownerVersion: string;
+  preset: string;
+  policy: object;
+};
 
 const load = statement<{ ids: string[] }, Row>(
-  `SELECT e.*, ${REVISION} AS revision, w.id AS owner_id, w.preset, w.policy
+  `SELECT e.*, ${REVISION} AS revision, w.id AS owner_id, w.payload_version AS owner_version, w.preset, w.policy
    FROM endpoints e, LATERAL (SELECT xmin, * FROM workspaces WHERE key = e.workspace_key LIMIT 1) w
    WHERE e.id = ANY($ids) AND e.disabled_reason IS DISTINCT FROM 'deleted' AND ${WORKSPACE_IS_LIVE}`,
   'prepared',
@@ -53,8 +59,13 @@ export class Recipients {
       else stale.add(endpointId);
     }
     const rows = stale.size > 0 ? await load(this.context.db, { ids: [...stale] }) : [];
-    for (const { revision, ownerId: id, preset, policy, ...endpoint } of rows) {
-      const workspace = { key: endpoint.workspaceKey, id, policy: policyOf(this.context, { preset, policy }) };
+    for (const { revision, ownerId: id, ownerVersion: payloadVersion, preset, policy, ...endpoint } of rows) {
+      const workspace = {
+        key: endpoint.workspaceKey,
+        id,
+        payloadVersion,
+        policy: policyOf(this.context, { preset, policy }),
+      };
       found.set(endpoint.id, { revision, endpoint, workspace });
     }
     for (const id of stale) this.#kept.set(id, found.get(id));

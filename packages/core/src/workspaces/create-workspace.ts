@@ -1,4 +1,4 @@
-import { ApiError, dayOf, OPERATOR_WORKSPACE, type CreateWorkspace } from '@hookline/contract';
+import { ApiError, checkPayloadVersion, dayOf, OPERATOR_WORKSPACE, type CreateWorkspace } from '@hookline/contract';
 import { isUniqueViolation, statement, type WorkspaceRow } from '@hookline/db';
 import { newId, systemClock, type Settings } from '@hookline/runtime';
 import { withDatabase, type Context } from '../context.ts';
@@ -10,6 +10,7 @@ export async function createWorkspace(
   fields: CreateWorkspace,
 ): Promise<WorkspaceRow> {
   const createdAt = clock.now();
+  checkPayloadVersion(fields.payload_version, createdAt);
   const workspace = {
     id: fields.id ?? newId('ws', createdAt),
     name: fields.name,
@@ -17,7 +18,7 @@ export async function createWorkspace(
     metadata: storedMetadata(fields.metadata),
     preset: fields.preset ?? settings.HOOKLINE_PRESET,
     policy: fields.policy ?? {},
-    payloadVersion: dayOf(createdAt),
+    payloadVersion: fields.payload_version ?? dayOf(createdAt),
     createdAt,
   };
   try {

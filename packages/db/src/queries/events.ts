@@ -20,6 +20,7 @@ export interface EventRow extends StoredPayload {
   id: string;
   type: string;
   sequence: number | null;
+  dataBefore: Buffer | null;
   resourceId: string | null;
   orderingKey: string | null;
   idempotencyKey: string | null;
@@ -28,7 +29,7 @@ export interface EventRow extends StoredPayload {
 }
 
 const COLUMNS =
-  'id, type, sequence, resource_id, ordering_key, idempotency_key, delivery_count, created_at, data, inflated_bytes';
+  'id, type, sequence, resource_id, ordering_key, idempotency_key, delivery_count, created_at, data, inflated_bytes, data_before';
 /** With room for the envelope. */
 const SIZE = `512 + ${PAYLOAD_BYTES} AS bytes`;
 
@@ -110,12 +111,17 @@ const search = pagedList<{ text: string; before: string; ofDelivery: string | un
    ) hits WHERE id < $before GROUP BY id, workspace_key, bytes`,
 );
 
-const loadFound = statement<{ ids: string[] }, FoundEvent>(
-  `SELECT ${COLUMNS}, ${WORKSPACE_ID} AS workspace_id FROM events WHERE id = ANY($ids) ORDER BY id DESC`,
+/** With its workspace's payload version. */
+type SearchHit = FoundEvent & { payloadVersion: string };
+
+const loadFound = statement<{ ids: string[] }, SearchHit>(
+  `SELECT ${COLUMNS}, ${WORKSPACE_ID} AS workspace_id,
+          (SELECT payload_version FROM workspaces WHERE key = workspace_key) AS payload_version
+   FROM events WHERE id = ANY($ids) ORDER BY id DESC`,
 );
 
 /** The events of a deleted workspace are stored for a while yet, and can make a page short. */
-export async function searchEvents(sql: Sql, typed: string, page: PageRequest): Promise<RowPage<FoundEvent>> {
+export async function searchEvents(sql: Sql, typed: string, page: PageRequest): Promise<RowPage<SearchHit>> {
   const { after: before = AFTER_EVERY_ID, limit } = page;
   // Spaces around an id come from pasting it, unless a key really has them.
   const text = typed === typed.trim() || (await findExact(sql, { text: typed })).length > 0 ? typed : typed.trim();

@@ -8,6 +8,7 @@ export interface EventInsert extends StoredPayload {
   /** Its place among its workspace's events of this group, from 1. */
   position: number;
   type: string;
+  dataBefore: Buffer | null;
   /** Set together with `idempotencyKey`. */
   dataHash: string | null;
   idempotencyKey: string | null;
@@ -82,6 +83,7 @@ const EVENTS = rowsOf('events', {
   type: 'text',
   data: 'bytea',
   inflatedBytes: 'int',
+  dataBefore: 'bytea',
   dataHash: 'text',
   idempotencyKey: 'text',
   resourceId: 'text',
@@ -119,9 +121,9 @@ export const insertGroup = statement<PublishGroup, GroupCounter>(
      RETURNING c.workspace_key, c.sequence - w.count AS base, c.last_event_at AS created_at
    ), new_events AS (
      INSERT INTO events (id, workspace_key, sequence, type, data, inflated_bytes, data_hash, idempotency_key, resource_id, ordering_key,
-                         delivery_count, traceparent, created_at)
+                         delivery_count, traceparent, created_at, data_before)
      SELECT id, workspace_key, base + position, type, data, inflated_bytes, data_hash, idempotency_key, resource_id, ordering_key,
-            delivery_count, traceparent, created_at
+            delivery_count, traceparent, created_at, data_before
      FROM ${EVENTS} JOIN granted USING (workspace_key)
      RETURNING workspace_key, created_at, delivery_count
    ), new_rows AS (
