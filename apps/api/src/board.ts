@@ -3,7 +3,7 @@ import { ExpressAdapter } from '@bull-board/express';
 import { ApiError, WITH_HIGHER_ROLES } from '@hookline/contract';
 import { publicPath } from '@hookline/runtime';
 import { Router, type Request, type RequestHandler } from 'express';
-import { checkRole } from './auth/access.ts';
+import { checkRole, checkUnlimited } from './auth/access.ts';
 import { DeliveryAdapter } from './board-adapter.ts';
 import type { Api } from './handler.ts';
 import { pageHeaders } from './http/page-headers.ts';
@@ -56,6 +56,7 @@ export function queueBoard({ context, auth }: Api): Router {
       );
     }
     checkRole(caller.role, WITH_HIGHER_ROLES.read);
+    checkUnlimited(caller);
     if (request.method !== 'GET' && request.method !== 'HEAD')
       throw new ApiError('METHOD_NOT_ALLOWED', 'The queue board is read-only.');
     next();

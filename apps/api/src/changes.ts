@@ -1,8 +1,17 @@
 // Runs the handler of a route that changes something. Its writes, its audit entry and the answer that is kept for an
 // `Idempotency-Key` are one transaction, so no handler has code for the last two, and none can forget them.
-import { keepsAnswer, RawJson, ROUTES, toJson, type Member, type Route, type RouteName } from '@hookline/contract';
+import {
+  hasWorkspaceInPath,
+  keepsAnswer,
+  RawJson,
+  ROUTES,
+  toJson,
+  type Member,
+  type Route,
+  type RouteName,
+} from '@hookline/contract';
 import type { Context } from '@hookline/core';
-import { answerOnce, asOneChange, recordChange, type ChangeContext } from '@hookline/core/audit';
+import { answerOnce, asOneChange, recordChange, type ChangeContext, type FieldChanges } from '@hookline/core/audit';
 import { findWorkspace, type WorkspaceRow } from '@hookline/db/reads';
 import type { Request, Response } from 'express';
 import { actorOf, workspaceHeader, type Caller } from './auth/caller.ts';
@@ -36,8 +45,8 @@ function comparableBody({ rawFields = new Map<string, Member>() }: ChangeRequest
 }
 
 /** Read before the change, which may delete it. */
-async function workspaceInPath({ path }: Route, { context, params }: ChangeRequest): Promise<WorkspaceRow | null> {
-  return path.startsWith('/workspaces/') ? findWorkspace(context.db, { id: params.id as string }) : null;
+async function workspaceInPath(route: Route, { context, params }: ChangeRequest): Promise<WorkspaceRow | null> {
+  return hasWorkspaceInPath(route) ? findWorkspace(context.db, { id: params.id as string }) : null;
 }
 
 export async function runChange(
@@ -52,7 +61,12 @@ export async function runChange(
 
   async function changeAndRecord(within: ChangeContext): Promise<unknown> {
     let told: { key: number } | { id: string } | undefined;
-    const answer = await handle({ ...within, concerns: (workspace) => (told = workspace) });
+    let changes: FieldChanges | undefined;
+    const answer = await handle({
+      ...within,
+      concerns: (workspace) => (told = workspace),
+      changed: (fields) => (changes = fields),
+    });
     if (body.dry_run) return answer;
     const { id, workspace_id: answered } = Object(answer) as Named;
     const namedId = answered ?? body.workspace_id;
@@ -63,6 +77,7 @@ export async function runChange(
       workspace: known ?? (named && (await findWorkspace(within.db, named))) ?? undefined,
       targetId: route.status === 201 ? id : (Object.values(params).at(-1) ?? id),
       fields: [...(call.rawFields?.keys() ?? [])].filter((field) => Object.hasOwn(body, field)),
+      changes,
       requestId: response.locals.requestId,
     };
     await recordChange(within.db, change, context.clock.now());

@@ -1,6 +1,6 @@
-import type { ParamsOf, ParsedOf, ResponseOf, RouteName, Routes } from '@hookline/contract';
+import type { ParamsOf, ParsedOf, ResponseOf, RouteName, Routes, WorkspacePatterns } from '@hookline/contract';
 import type { Context } from '@hookline/core';
-import type { ChangeContext } from '@hookline/core/audit';
+import type { ChangeContext, FieldChanges } from '@hookline/core/audit';
 import { Catalogue } from '@hookline/core/catalogue';
 import { Publisher } from '@hookline/core/publishing';
 import type { Request, Response } from 'express';
@@ -21,6 +21,8 @@ export interface Api {
 export interface CallContext extends ChangeContext {
   /** Tells the audit log which workspace changed, if neither the request nor the answer names it. */
   concerns(workspace: { key: number } | { id: string }): void;
+  /** Tells the audit log what changed. Without it, the entry holds no value. */
+  changed(changes: FieldChanges): void;
 }
 
 /** A request that has passed its route's checks. */
@@ -40,6 +42,8 @@ export interface Call<Name extends RouteName> {
     : Routes[Name]['access'] extends 'read' | 'write'
       ? CallersWorkspace
       : undefined;
+  /** Those that the caller is limited to. A route with `keepsToWorkspaces` must leave out all others. */
+  workspaces: WorkspacePatterns;
   /** The request's place among those under way. */
   ticket: Routes[Name]['access'] extends 'public' ? undefined : Ticket;
   request: Request;

@@ -1,9 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { publicPath, type Settings } from '@hookline/runtime';
+import { publicPath, publicUrl, type Settings } from '@hookline/runtime';
 import escape from 'escape-html';
 import express, { Router, type RequestHandler } from 'express';
 import { pageHeaders } from './http/page-headers.ts';
+import { START_PATH } from './sign-on/provider.ts';
 
 const SELF = ["'self'"];
 const SOURCES = { scriptSrc: SELF, styleSrc: SELF, connectSrc: SELF, imgSrc: [...SELF, 'data:'] };
@@ -13,9 +14,14 @@ const PORTAL_SOURCES = { ...SOURCES, imgSrc: [...SOURCES.imgSrc, 'https:', 'http
 /** The portal and the console are one app. Only the portal's pages may be framed. */
 export function portalPages(settings: Settings, folder: string): Router {
   const root = publicPath(settings);
-  const page: RequestHandler = async (_request, response) => {
+  /** The console must know of single sign-on before anyone has signed in. */
+  const signOnLink = (): string =>
+    settings.HOOKLINE_OIDC_ISSUER ? `<link rel="sign-on" href="${escape(publicUrl(settings) + START_PATH)}" />` : '';
+  const page: RequestHandler = async (request, response) => {
     const built = await readFile(join(folder, 'index.html'), 'utf8');
-    const html = built.replaceAll('"./assets/', () => `"${escape(root)}/assets/`);
+    const html = built
+      .replaceAll('"./assets/', () => `"${escape(root)}/assets/`)
+      .replace('</head>', (end) => (request.path.startsWith('/admin') ? signOnLink() : '') + end);
     response.set('cache-control', 'no-cache').type('html').send(html);
   };
   return Router()

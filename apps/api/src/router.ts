@@ -1,9 +1,12 @@
 import {
   API_BASE,
   ApiError,
+  hasWorkspaceInPath,
   isBranded,
   isChange,
   LIMITS,
+  matchesWorkspace,
+  payloadPlacesOf,
   ROUTES,
   validate,
   type Route,
@@ -12,9 +15,11 @@ import {
 import type { Express, Request, RequestHandler, Response } from 'express';
 import { z } from 'zod';
 import { checkAccess } from './auth/access.ts';
-import { workspaceHeader, type Caller } from './auth/caller.ts';
+import { limitOf, workspaceHeader, type Caller } from './auth/caller.ts';
+import { PayloadGuard } from './auth/payload-guard.ts';
 import { RateLimit } from './auth/rate-limit.ts';
 import { checkVersion } from './auth/version.ts';
+import { assertOwnWorkspaces, checkNamedWorkspaces } from './auth/workspace-limit.ts';
 import { runChange } from './changes.ts';
 import type { Api, Call, Handlers } from './handler.ts';
 import { Admission, type Ticket } from './http/admission.ts';
@@ -73,7 +78,8 @@ function queryOf(request: Request, route: Route): unknown {
 function ownerOf(route: Route, params: Record<string, string>, caller: Caller | undefined, request: Request): string {
   if (!caller) return 'no key';
   if (caller.kind !== 'admin') return caller.workspaceId;
-  return (route.path.startsWith('/workspaces/') ? params.id : workspaceHeader(request)) ?? '*';
+  const named = hasWorkspaceInPath(route) ? params.id : workspaceHeader(request);
+  return named !== undefined && matchesWorkspace(caller.workspaces, named) ? named : '*';
 }
 
 function needsWorkspace({ access, spansWorkspaces }: Route, caller: Caller): boolean {
@@ -91,6 +97,7 @@ export function mountRoutes(app: Express, api: Api): void {
   const rateLimit = new RateLimit(api.context.clock);
   const admission = new Admission(api.context.clock);
   const answers = new Answers();
+  const payloadGuard = new PayloadGuard();
   const handlers: Handlers<RouteName> = {
     // Express tries routes in this order, so the busiest come first.
     ...publishHandlers(api),
@@ -113,6 +120,7 @@ export function mountRoutes(app: Express, api: Api): void {
     const route: Route = ROUTES[name];
     const handler = handlers[name] as (call: Record<keyof Call<RouteName>, unknown>) => Promise<unknown>;
     const limit = route.bodyBytes ?? LIMITS.bodyBytes;
+    const payloadPlaces = payloadPlacesOf(route);
 
     async function answer(
       { caller, params, owner, ticket }: Admitted,
@@ -126,6 +134,8 @@ export function mountRoutes(app: Express, api: Api): void {
       const query = queryOf(request, route);
       const json = route.body && ticket && (await parseBody(await receiveBody(request, ticket, limit), route, owner));
       const body = route.body && validate(route.body, json?.value, 'body');
+      const workspaces = limitOf(caller);
+      checkNamedWorkspaces(workspaces, route, request, { params, query, body });
       response.statusCode = route.status;
       const call = {
         context: { ...api.context, db: api.context.db.onBehalfOf(owner) },
@@ -135,14 +145,20 @@ export function mountRoutes(app: Express, api: Api): void {
         rawFields: json?.rawFields,
         caller,
         workspace,
+        workspaces,
         ticket,
         request,
         response,
       };
+      async function screen(result: unknown): Promise<unknown> {
+        assertOwnWorkspaces(workspaces, result);
+        if (caller && payloadPlaces) await payloadGuard.pass(result, payloadPlaces, { ...call, caller });
+        return present(result);
+      }
       await answers.send(owner, response, () =>
         caller && isChange(route)
-          ? runChange(name, { ...call, caller }, (context) => handler({ ...call, context }).then(present))
-          : handler(call).then(present),
+          ? runChange(name, { ...call, caller }, (context) => handler({ ...call, context }).then(screen))
+          : handler(call).then(screen),
       );
     }
 
@@ -152,6 +168,8 @@ export function mountRoutes(app: Express, api: Api): void {
       if (caller) checkAccess(caller, route, request);
       if (caller && caller.kind !== 'admin' && route.access !== 'publish') rateLimit.take(caller.keyId);
       const params = paramsOf(request);
+      // Before any workspace is looked up. The query and the body are checked once they have been read.
+      checkNamedWorkspaces(limitOf(caller), route, request, { params });
       const owner = ownerOf(route, params, caller, request);
       const ticket = caller && (await admission.admit(owner, route.body ? expectedSize(request, limit) : 0));
       await answer({ caller, params, owner, ticket }, request, response).finally(() => ticket?.release());

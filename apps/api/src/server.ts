@@ -15,6 +15,7 @@ import { sendJson } from './http/respond.ts';
 import { portalPages } from './portal-pages.ts';
 import { referencePages } from './reference/pages.ts';
 import { mountRoutes } from './router.ts';
+import { signOnRoutes } from './sign-on/routes.ts';
 
 export interface ApiOptions {
   /** The built portal, and the script of the reference. */
@@ -41,6 +42,7 @@ function createApp(api: Api, options: ApiOptions): Express {
   });
   app.use(
     referencePages(api, options.portalFolder),
+    signOnRoutes(api),
     queueBoard(api),
     portalPages(api.context.settings, options.portalFolder),
   );

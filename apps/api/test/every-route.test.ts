@@ -12,6 +12,9 @@ const operatorKey = (role) => ok(admin.post('/operator-keys', { name: `The ${rol
 const FOR_ADMIN_ALONE = ['listOperatorKeys', 'listAuditLog'];
 const FOR_READ_TOO = ['openConsoleSession', 'previewBody', 'previewRecovery'];
 const FOR_SUPPORT_TOO = ['redeliver', 'sendEvent', 'recover', 'stopRecovery', 'sendTest', 'createPortalLink'];
+// prettier-ignore
+const FOR_BACKEND_TOO = ['createWorkspace', 'updateWorkspace', 'deleteWorkspace', 'createApiKey', 'updateApiKey', 'revokeApiKey',
+  'createEndpoint', 'updateEndpoint', 'deleteEndpoint', 'rotateSecret', 'publish', 'publishBatch'];
 
 const open = ({ access }) => access === 'public';
 const anyKey = (route) => open(route) || route.access === 'any';
@@ -26,6 +29,7 @@ const readRole = (route) =>
   (route.method === 'get' && !FOR_ADMIN_ALONE.includes(route.name));
 const ROLES = {
   admin: () => true,
+  backend: (route) => ROLES.support(route) || FOR_BACKEND_TOO.includes(route.name),
   support: (route) => readRole(route) || FOR_SUPPORT_TOO.includes(route.name),
   read: readRole,
   publish: (route) => anyKey(route) || route.name === 'publish' || route.name === 'publishBatch',
@@ -54,6 +58,12 @@ async function everyKindOfKey() {
     kinds.push([`the role ${role}`, caller, may]);
     if (role === 'support')
       kinds.push(["support's link", await linkBy(caller, true), without(scope('read'), 'listAuditLog')]);
+    if (role === 'backend')
+      kinds.push(["backend's link", await linkBy(caller, false), without(scope('read', 'write'), 'createPortalLink')]);
+    if (role !== 'admin') {
+      const { key } = await ok(admin.post('/operator-keys', { name: 'Limited', role, workspaces: [workspace.id] }));
+      kinds.push([`the role ${role} in one workspace`, system.as(key, named), may]);
+    }
     if (role === 'publish') continue;
     const [cookie] = (await caller.post('/console-session')).headers.get('set-cookie').split(';');
     const session = system.as(undefined, { ...named, cookie, origin: system.url });
@@ -80,37 +90,37 @@ test('every route admits exactly the keys that may use it', async () => {
   expect(wrong).toEqual([]);
 });
 
-test('every change leaves one audit entry, which holds no value; nothing else leaves any', async () => {
+test('every change leaves one audit entry, which holds no secret; nothing else leaves any', async () => {
   const operator = await operatorKey('admin');
   const workspace = 'audited';
   const caller = system.as(operator.key, { 'workspace-id': workspace });
   const { url } = await startReceiver();
-  const secret = 'a-value-that-is-private';
+  const [secret, text] = ['a-value-that-is-private', 'a-value-that-is-shown'];
   const made = {};
   const endpoint = () => made.createEndpoint.id;
-  const format = { body: secret, signed: '{{body}}', headers: { 'X-Signature': '{{signature}}' } };
+  const format = { body: text, signed: '{{body}}', headers: { 'X-Signature': '{{signature}}' } };
   const event = { type: 'a', data: secret };
 
   // In an order in which each succeeds. `logs` is the entry's workspace and target, where `NEW` is the answer's id.
   const NEW = Symbol('new');
   // prettier-ignore
   const steps = {
-    createWorkspace: () => ({ body: { id: workspace, name: secret }, logs: [workspace, NEW] }),
-    updateWorkspace: () => ({ ids: [workspace], body: { name: secret }, logs: [workspace, workspace] }),
-    createApiKey: () => ({ ids: [workspace], body: { scopes: ['read'], name: secret }, logs: [workspace, NEW] }),
-    updateApiKey: () => ({ ids: [workspace, made.createApiKey.id], body: { name: secret }, logs: [workspace, made.createApiKey.id] }),
+    createWorkspace: () => ({ body: { id: workspace, name: text }, logs: [workspace, NEW] }),
+    updateWorkspace: () => ({ ids: [workspace], body: { name: text }, logs: [workspace, workspace] }),
+    createApiKey: () => ({ ids: [workspace], body: { scopes: ['read'], name: text, key: secret.repeat(3) }, logs: [workspace, NEW] }),
+    updateApiKey: () => ({ ids: [workspace, made.createApiKey.id], body: { name: text }, logs: [workspace, made.createApiKey.id] }),
     lookUpApiKey: () => ({ body: { workspace_id: workspace, key: secret.repeat(2) } }),
     revokeApiKey: () => ({ ids: [workspace, made.createApiKey.id], logs: [workspace, made.createApiKey.id] }),
-    createOperatorKey: () => ({ body: { name: secret, role: 'read' }, logs: [null, NEW] }),
+    createOperatorKey: () => ({ body: { name: text, role: 'read' }, logs: [null, NEW] }),
     revokeOperatorKey: () => ({ ids: [made.createOperatorKey.id], logs: [null, made.createOperatorKey.id] }),
-    putEventType: () => ({ ids: ['b'], body: { description: secret }, logs: [null, 'b'] }),
-    checkEventType: () => ({ ids: ['b'], body: { description: secret } }),
+    putEventType: () => ({ ids: ['b'], body: { description: text }, logs: [null, 'b'] }),
+    checkEventType: () => ({ ids: ['b'], body: { description: text } }),
     deleteEventType: () => ({ ids: ['b'], logs: [null, 'b'] }),
     putFormat: () => ({ ids: ['own'], body: format, logs: [null, 'own'] }),
     checkFormat: () => ({ ids: ['own'], body: { definition: null } }),
     deleteFormat: () => ({ ids: ['own'], logs: [null, 'own'] }),
-    createEndpoint: () => ({ body: { url, events: ['*'], secret }, logs: [workspace, NEW] }),
-    updateEndpoint: () => ({ ids: [endpoint()], body: { headers: { 'X-Token': secret } }, logs: [workspace, endpoint()] }),
+    createEndpoint: () => ({ body: { url: `${url.replace('//', `//me:${secret}@`)}?token=${secret}`, events: ['*'], secret }, logs: [workspace, NEW] }),
+    updateEndpoint: () => ({ ids: [endpoint()], body: { url: `${url}?token=${secret}2`, headers: { 'X-Token': secret }, has_basic_auth: false, oauth2: { token_url: `${url}?${secret}`, client_id: text, client_secret: secret } }, logs: [workspace, endpoint()] }),
     compareEndpoint: () => ({ ids: [workspace, endpoint()], body: { secret } }),
     previewBody: () => ({ ids: [endpoint()], body: event }),
     rotateSecret: () => ({ ids: [endpoint()], logs: [workspace, endpoint()] }),
@@ -123,7 +133,7 @@ test('every change leaves one audit entry, which holds no value; nothing else le
     previewRecovery: () => ({ ids: [endpoint()], body: { since: '2020-01-01' } }),
     stopRecovery: () => ({ ids: [endpoint(), made.recover.id], logs: [workspace, made.recover.id] }),
     eraseEvent: () => ({ ids: [made.publish.id], logs: [workspace, made.publish.id] }),
-    createFreeze: () => ({ body: { reason: secret }, logs: [workspace, NEW] }),
+    createFreeze: () => ({ body: { reason: text }, logs: [workspace, NEW] }),
     liftFreeze: () => ({ ids: [made.createFreeze.id], logs: [workspace, made.createFreeze.id] }),
     createCancellation: () => ({ body: { endpoint_id: endpoint() }, logs: [workspace, NEW] }),
     createErasure: () => ({ body: { resource_id: secret }, logs: [workspace, NEW] }),
@@ -156,6 +166,7 @@ test('every change leaves one audit entry, which holds no value; nothing else le
       workspace_id: logs[0],
       target_id: logs[1] === NEW ? made[action].id : logs[1],
       fields: Object.keys(body ?? {}),
+      changes: expect.any(Object),
       request_id: answer.headers.get('request-id'),
     });
   }

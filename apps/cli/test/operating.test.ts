@@ -67,7 +67,13 @@ test('operator-keys makes, lists and revokes a key, and audit shows what it did,
   const { stdout } = await run(ADMIN_KEY, 'audit', '--workspace', workspace.id, '--actor', listed.id, '--since', '1h');
   const rows = stdout.trim().split('\n').slice(1);
   expect(rows.map((row) => row.split(/ {2,}/).slice(1))).toEqual([
-    [`Help desk (${listed.id})`, 'createPortalLink', workspace.id, '-', 'read_only, actor'],
+    [
+      `Help desk (${listed.id})`,
+      'createPortalLink',
+      workspace.id,
+      '-',
+      expect.stringMatching(/^read_only: true, actor: "user_7", expires_at: /),
+    ],
   ]);
 });
 

@@ -6,7 +6,11 @@ import { Gauge } from 'prom-client';
 
 /** Measured when it is scraped. While Postgres is down the values are NaN, and the other metrics are still served. */
 export function exposeBacklog(context: Context): void {
-  const cache = new LRUCache<'backlog', Backlog>({ max: 1, ttl: 1000, fetchMethod: () => measureBacklog(context) });
+  const cache = new LRUCache<'backlog', Backlog>({
+    max: 1,
+    ttl: 1000,
+    fetchMethod: () => measureBacklog(context, null),
+  });
   const measure = (): Promise<Backlog | undefined> => cache.fetch('backlog').catch(() => undefined);
   const pending: Gauge = new Gauge({
     name: 'hookline_backlog_deliveries',

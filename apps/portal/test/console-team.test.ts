@@ -81,7 +81,7 @@ test('each role is offered only what it may do', async () => {
   await text(page, 'Nothing is frozen');
   expect(await controls(page)).toEqual([]);
   await page.goto(`${system.url}/admin/audit`);
-  await heading(page, 'Your key cannot open this page');
+  await heading(page, 'Your role cannot open this page');
 
   receiver.answer = 200;
   await openConsole(`/search?q=${event.id}`, await keyOf('support'));

@@ -138,7 +138,7 @@ test("the portal wears the operator's title, logo and colour, and shows who chan
   await expectAccessible(page);
   await field(page, 'ID of what was changed').fill(endpoint.id);
   const [pause, creation] = await rows(page, 'Audit log', 2);
-  expect(pause).toMatch(/^Update endpoint[^]*Set: status/);
+  expect(pause).toMatch(/^Update endpoint[^]*Paused/);
   expect(pause).toContain(`${MARKUP}, in the portal`);
   expect(creation).toMatch(/^Create endpoint[^]*API key/);
   await link(page, endpoint.id).first().click();

@@ -7,6 +7,7 @@ export * from './json-text.ts';
 export * from './limits.ts';
 export * from './patterns.ts';
 export * from './payload-versions.ts';
+export * from './payloads.ts';
 export * from './policy.ts';
 export * from './roles.ts';
 export * from './routes.ts';

@@ -1,20 +1,23 @@
 // What each role may do. Most of that follows from a route's row. The defaults are the safe ones: a new route that
-// changes something needs the role `admin`, and is written to the audit log.
+// changes something needs the role `admin`, and is written to the audit log. One that is about no single workspace is
+// closed to a key that is limited to some.
 import type { Route } from './routes.ts';
 import type { Role } from './schemas/operators.ts';
 import type { Scope } from './schemas/workspaces.ts';
 
 export const WITH_HIGHER_ROLES: Record<Role, readonly Role[]> = {
   admin: ['admin'],
-  support: ['admin', 'support'],
-  read: ['admin', 'support', 'read'],
-  publish: ['admin', 'publish'],
+  backend: ['admin', 'backend'],
+  support: ['admin', 'backend', 'support'],
+  read: ['admin', 'backend', 'support', 'read'],
+  publish: ['admin', 'backend', 'publish'],
 };
-const EVERY_ROLE: readonly Role[] = ['admin', 'support', 'read', 'publish'];
+const EVERY_ROLE: readonly Role[] = ['admin', 'backend', 'support', 'read', 'publish'];
 
 /** What each role may do in a workspace without exception. The route table has the rest. */
 export const SCOPES_OF_ROLE: Record<Role, Scope[]> = {
   admin: ['read', 'write', 'publish'],
+  backend: ['read', 'write', 'publish'],
   support: ['read'],
   read: ['read'],
   publish: ['publish'],
@@ -22,7 +25,7 @@ export const SCOPES_OF_ROLE: Record<Role, Scope[]> = {
 
 /**
  * Some rights are not those of a whole route. Only the role `admin` may send a cancelled event, set a short secret, set
- * a template whatever the policy says, and make a portal link that can write. A workspace's key has no role.
+ * a template whatever the policy says, and let a workspace have templates. A workspace's key has no role.
  */
 export const isAdmin = (caller: { kind: string; role?: Role }): boolean => caller.role === 'admin';
 
@@ -32,6 +35,15 @@ export function rolesOf({ access, method, role }: Route): readonly Role[] {
   if (access === 'any' || access === 'public') return EVERY_ROLE;
   if (access === 'publish') return WITH_HIGHER_ROLES.publish;
   return WITH_HIGHER_ROLES[method === 'get' || access === 'read' ? 'read' : 'admin'];
+}
+
+/** Whether the route's path names a workspace, as its parameter `id`. */
+export const hasWorkspaceInPath = ({ path }: Route): boolean => path.startsWith('/workspaces/{id}');
+
+/** Whether an operator who is limited to some workspaces may use the route. */
+export function admitsLimited(route: Route): boolean {
+  const isAboutOne = hasWorkspaceInPath(route) || (route.access !== 'admin' && !route.spansWorkspaces);
+  return isAboutOne || route.keepsToWorkspaces === true;
 }
 
 /** Whether the route needs a key and changes something, publishing aside. */

@@ -21,6 +21,7 @@ export * from './paging.ts';
 export * from './patterns.ts';
 export * from './statement.ts';
 export * from './states.ts';
+export * from './workspace-patterns.ts';
 export * from './queries/attempt-counts.ts';
 export * from './queries/audit-log.ts';
 export * from './queries/deliveries.ts';

@@ -46,6 +46,11 @@ export class Keyring {
     return Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES + TAG_BYTES)), decipher.final()]).toString();
   }
 
+  /** Nothing if its key is not in the list. */
+  tryDecrypt(stored: string, owner: string): string | undefined {
+    return this.has(stored.split('.')[1] ?? '') ? this.decrypt(stored, owner) : undefined;
+  }
+
   /** Only the query is encrypted, in its place. So the host can be read without a key, and a new query is a new text. */
   encryptUrl(url: string, owner: string): string {
     return changeQuery(url, (query) => this.encrypt(query, owner));

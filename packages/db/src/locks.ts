@@ -10,6 +10,7 @@ import { statement } from './statement.ts';
 // One that changes a format locks nothing else, so a format's row may be locked at any point.
 const HISTORY_LOCK = 1;
 export const CHORE_LOCK = 2;
+const SUBJECT_LOCK = 3;
 
 /**
  * Work on the history changes pages by the gigabyte. Left in the kernel's cache, they would all go to the disk at the end
@@ -57,4 +58,11 @@ export async function withFreeHistoryLocks<Owner extends { workspaceKey: number 
     const locked = owners.filter(({ workspaceKey }) => free.some(({ key }) => key === workspaceKey));
     return work(tx, locked);
   });
+}
+
+const lockName = statement<{ space: number; name: string }>('SELECT pg_advisory_xact_lock($space, hashtext($name))');
+
+/** Makes the changes to one thing take turns, so that each can read what it replaces. `db` is one transaction. */
+export async function lockSubject(db: Database, name: string): Promise<void> {
+  await lockName(db, { space: (await db.installation()).lockOffset + SUBJECT_LOCK, name });
 }

@@ -1,6 +1,7 @@
 import { policyFieldsSchema, presetNameSchema } from '@hookline/contract';
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
+import { groupRights, issuerUrl } from './sign-on-settings.ts';
 import { postgresUrl, redisUrl, serverUrl, urlWith } from './url-settings.ts';
 
 function listOf<T>(item: z.ZodType<T, string>): z.ZodType<T[], string> {
@@ -99,6 +100,22 @@ export const settingsSchema = z.object({
     .optional()
     .describe("The operator's key, 24 or more characters. Required by `api`; `start` makes and keeps one."),
   HOOKLINE_PREVIOUS_ADMIN_KEY: adminKey.optional().describe('Accepted beside the admin key, while that is changed.'),
+  HOOKLINE_OIDC_ISSUER: issuerUrl
+    .optional()
+    .describe("Your OpenID Connect provider's issuer. It turns on single sign-on for the console and Bull Board."),
+  HOOKLINE_OIDC_CLIENT_ID: z.string().optional().describe("Hookline's client id there. Required with an issuer."),
+  HOOKLINE_OIDC_CLIENT_SECRET: z.string().optional().describe("That client's secret. Required with an issuer."),
+  HOOKLINE_OIDC_ROLES: groupRights
+    .default([])
+    .describe('JSON, from a group to a role, or to `{role, payloads, workspaces}`. The first entry that fits wins.'),
+  HOOKLINE_OIDC_GROUPS_CLAIM: z
+    .string()
+    .default('groups')
+    .describe("The claim that lists a person's groups, in the ID token or else in the user info."),
+  HOOKLINE_OIDC_SCOPES: z
+    .string()
+    .default('openid email profile')
+    .describe('The scopes to ask for. Some providers need `groups` too.'),
   HOOKLINE_AUDIT_RETENTION_DAYS: integer(1, 36_500).default(365).describe('How long the audit log keeps an entry.'),
   HOOKLINE_ENCRYPTION_KEY: listOf(encryptionKey)
     .refine((keys) => keys.length > 0, 'expected base64 of 32 bytes')

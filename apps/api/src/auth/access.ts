@@ -1,6 +1,6 @@
-import { ApiError, rolesOf, type Role, type Route } from '@hookline/contract';
+import { admitsLimited, ApiError, rolesOf, ROUTES, type Role, type Route } from '@hookline/contract';
 import type { Request } from 'express';
-import { workspaceHeader, type Caller } from './caller.ts';
+import { workspaceHeader, type Caller, type OperatorCaller } from './caller.ts';
 
 export function checkOwnWorkspace(caller: Caller, named: string | null | undefined, field: string): void {
   if (caller.kind === 'admin' || !named || named === caller.workspaceId) return;
@@ -12,11 +12,23 @@ export function checkRole(role: Role, allowed: readonly Role[]): void {
   throw new ApiError('FORBIDDEN', `This route needs the role ${allowed.join(' or ')}, and this key has ${role}.`);
 }
 
+export function checkUnlimited(caller: OperatorCaller): void {
+  if (caller.workspaces === null) return;
+  throw new ApiError('FORBIDDEN', 'This concerns the whole installation, and this key is limited to some workspaces.');
+}
+
+/** A link shows no more than its maker could see. Whoever can make the workspace's keys could see all that they do. */
+const linkMayUse = (maker: Role, route: Route): boolean =>
+  rolesOf(route).includes(maker) || rolesOf(ROUTES.createApiKey).includes(maker);
+
 export function checkAccess(caller: Caller, route: Route, request: Request): void {
   const { access } = route;
-  if (caller.kind === 'admin') return checkRole(caller.role, rolesOf(route));
-  // A link shows no more than the operator who made it may see.
-  if (caller.operatorRole && !rolesOf(route).includes(caller.operatorRole))
+  if (caller.kind === 'admin') {
+    checkRole(caller.role, rolesOf(route));
+    if (caller.workspaces !== null && !admitsLimited(route)) checkUnlimited(caller);
+    return;
+  }
+  if (caller.operatorRole && !linkMayUse(caller.operatorRole, route))
     throw new ApiError('FORBIDDEN', `A link that the role ${caller.operatorRole} has made cannot use this route.`);
   if (access === 'admin') throw new ApiError('FORBIDDEN', 'This route needs the admin key, or an operator key.');
   checkOwnWorkspace(caller, workspaceHeader(request), 'Workspace-Id');

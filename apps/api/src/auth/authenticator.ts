@@ -1,11 +1,11 @@
 import { hash as digest, timingSafeEqual } from 'node:crypto';
-import { ApiError, invalid, OPERATOR_KEY_PREFIX } from '@hookline/contract';
+import { ApiError, invalid, matchesWorkspace, OPERATOR_KEY_PREFIX } from '@hookline/contract';
 import type { Context } from '@hookline/core';
 import { adminKeysOf, holderOfAdminKey, possibleHashes, readOperators, type Operator } from '@hookline/core/keys';
 import { policyOf } from '@hookline/core/workspaces';
 import { findKeyHolders, findWorkspace, findWorkspaceKeys, type KeyHolder } from '@hookline/db/reads';
 import type { Request } from 'express';
-import { operatorCaller, workspaceHeader, type Caller, type CallersWorkspace } from './caller.ts';
+import { limitOf, operatorCaller, workspaceHeader, type Caller, type CallersWorkspace } from './caller.ts';
 import { ConsoleSessions } from './console-sessions.ts';
 import { LookUp } from './look-up.ts';
 
@@ -65,8 +65,8 @@ export class Authenticator {
   }
 
   /** For publishing, which checks in its own statement that the workspace still exists. */
-  async workspaceKeyOf(id: string): Promise<number | undefined> {
-    return (await this.#workspaces.get(id))?.key;
+  async workspaceKeyOf(caller: Caller, id: string): Promise<number | undefined> {
+    return matchesWorkspace(limitOf(caller), id) ? (await this.#workspaces.get(id))?.key : undefined;
   }
 
   /** Read anew for each request, so that a deletion stops all at once. */

@@ -1,13 +1,14 @@
 import { ApiError } from '@hookline/contract';
 import type { Context } from '@hookline/core';
-import { readSessions, type Session } from '@hookline/core/keys';
+import { closeSession, mayHaveSession, readSessions, type Session } from '@hookline/core/keys';
 import { publicPath, publicUrl } from '@hookline/runtime';
+import { parseCookie } from 'cookie';
 import type { CookieOptions, Request, Response } from 'express';
-import { operatorCaller, type Caller } from './caller.ts';
+import { actorOf, operatorCaller, type Caller } from './caller.ts';
 import { LookUp } from './look-up.ts';
 
 const COOKIE = 'hookline_console';
-const COOKIE_VALUE = new RegExp(`(?:^|; *)${COOKIE}=(hl_session_[0-9a-f]{48})(?:;|$)`);
+const TOKEN = /^hl_session_[0-9a-f]{48}$/;
 
 /** The console's cookie, which holds the token of a stored session. */
 export class ConsoleSessions {
@@ -26,16 +27,25 @@ export class ConsoleSessions {
     response.clearCookie(COOKIE, this.#options());
   }
 
-  /** It may have expired. */
-  async sessionOf(request: Request): Promise<Session | undefined> {
-    const token = COOKIE_VALUE.exec(request.headers.cookie ?? '')?.[1];
-    return token === undefined ? undefined : this.#sessions.get(token);
+  tokenOf(request: Request): string | undefined {
+    return TOKEN.exec(parseCookie(request.headers.cookie ?? '')[COOKIE] ?? '')?.[0];
+  }
+
+  /** Ends the token's session, even one that has expired. Says whether it had one. */
+  async end(context: Context, token: string | undefined, requestId: string): Promise<boolean> {
+    const session = token && (await this.#sessions.get(token));
+    if (!session) return false;
+    const actor = actorOf(operatorCaller(session));
+    await closeSession(context, session.sessionId, { actor, action: 'closeConsoleSession', fields: [], requestId });
+    return true;
   }
 
   /** Nothing unless the request has a live session. */
   async callerOf(request: Request): Promise<Caller | undefined> {
-    const session = await this.sessionOf(request);
+    const token = this.tokenOf(request);
+    const session = token && (await this.#sessions.get(token));
     if (!session || session.expiresAt <= this.context.clock.now()) return undefined;
+    if (!mayHaveSession(session, this.context.settings)) return undefined;
     if (!this.#isOwnPage(request))
       throw new ApiError('FORBIDDEN', "Origin: the console's cookie counts only on the console's own pages.");
     return operatorCaller(session);

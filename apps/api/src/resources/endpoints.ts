@@ -1,5 +1,6 @@
 import { isAdmin, MASK, RawJson, type Endpoint, type Member } from '@hookline/contract';
 import {
+  changedFields,
   compareEndpoint,
   createEndpoint,
   deleteEndpoint,
@@ -15,6 +16,7 @@ import { metadataOf } from '@hookline/core/workspaces';
 import { requireWorkspace } from '@hookline/core/workspaces';
 import { pageOfEndpoints, type EndpointRow } from '@hookline/db/reads';
 import type { Caller } from '../auth/caller.ts';
+import { changesBetween, changesOf, pick } from '../field-changes.ts';
 import type { Handlers } from '../handler.ts';
 import { writtenField } from '../http/body.ts';
 import { readPage } from '../http/paging.ts';
@@ -56,6 +58,10 @@ function presentEndpoint(row: EndpointRow, viewer: Viewer): Endpoint {
   };
 }
 
+/** As one who may only read sees it, with the queries of its URLs masked. */
+const presentForAudit = (context: Viewer['context'], row: EndpointRow): Endpoint =>
+  presentEndpoint(row, { context, caller: { scopes: ['read'] } });
+
 /** These are passed on as they were written. */
 const jsonTexts = (rawFields: Map<string, Member>): Record<'filter' | 'template', string | null | undefined> => ({
   filter: writtenField(rawFields, 'filter'),
@@ -87,12 +93,18 @@ export const endpointHandlers: Handlers<Names> = {
   async createEndpoint({ context, workspace, body, rawFields, caller }) {
     const fields = { ...body, ...jsonTexts(rawFields) };
     const { endpoint, secret } = await createEndpoint(context, workspace, fields, authorOf(caller));
+    context.changed(
+      changesBetween(null, pick({ ...presentForAudit(context, endpoint), secret: MASK }, Object.keys(body))),
+    );
     return { ...presentEndpoint(endpoint, { context, caller }), secret };
   },
 
   async updateEndpoint({ context, workspace, params, body, rawFields, caller }) {
     const fields = { ...body, ...jsonTexts(rawFields) };
-    const endpoint = await updateEndpoint(context, workspace, params.id, fields, authorOf(caller));
+    const { before, endpoint } = await updateEndpoint(context, workspace, params.id, fields, authorOf(caller));
+    const [from, to] = [presentForAudit(context, before), presentForAudit(context, endpoint)];
+    const basicAuth = from.has_basic_auth === to.has_basic_auth ? [] : ['has_basic_auth'];
+    context.changed(changesOf([...changedFields(context, before, endpoint), ...basicAuth], from, to));
     return presentEndpoint(endpoint, { context, caller });
   },
 
@@ -108,6 +120,7 @@ export const endpointHandlers: Handlers<Names> = {
 
   async rotateSecret({ context, workspace, params, body, caller }) {
     const { endpoint, secret, overlapEnd } = await rotateSecret(context, workspace, params.id, body, authorOf(caller));
+    context.changed({ secret: { from: MASK, to: MASK } });
     return {
       secret,
       public_key: endpoint.publicKey,

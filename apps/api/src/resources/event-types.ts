@@ -1,4 +1,4 @@
-import { notFound, RawJson, typeName, validate, type EventType } from '@hookline/contract';
+import { notFound, RawJson, sharedPatterns, typeName, validate, type EventType } from '@hookline/contract';
 import { putEventType, removeEventType, type TypeDefinition } from '@hookline/core/catalogue';
 import {
   isSeenBy,
@@ -9,6 +9,7 @@ import {
   type Shape,
 } from '@hookline/db/reads';
 import type { Caller } from '../auth/caller.ts';
+import { changesBetween } from '../field-changes.ts';
 import type { Api, Call, Handlers } from '../handler.ts';
 import { checkDepth } from '../http/body.ts';
 import { readPage } from '../http/paging.ts';
@@ -25,10 +26,27 @@ function presentEventType(row: EventTypeRow, caller: Caller): EventType {
     ...presentShape(row),
     before: before.length > 0 ? Object.fromEntries(before) : null,
     // The list names other customers.
-    ...(caller.kind === 'admin' && { workspaces: row.workspaces.length > 0 ? row.workspaces : null }),
+    ...(caller.kind === 'admin' && {
+      workspaces: row.workspaces.length > 0 ? sharedPatterns(row.workspaces, caller.workspaces) : null,
+    }),
     deprecated: row.deprecated,
     updated_at: row.updatedAt.toISOString(),
   };
+}
+
+function isShownTo(caller: Caller, row: EventTypeRow): boolean {
+  if (caller.kind !== 'admin') return isSeenBy(row, caller.workspaceId);
+  return row.workspaces.length === 0 || sharedPatterns(row.workspaces, caller.workspaces).length > 0;
+}
+
+/** For the audit log. */
+async function typeBefore({
+  context,
+  caller,
+  params: { name },
+}: Pick<Call<'deleteEventType'>, 'context' | 'caller' | 'params'>): Promise<EventType | null> {
+  const row = await context.readBefore(name, () => loadEventTypes.first(context.db, { names: [name] }));
+  return row ? presentEventType(row, caller) : null;
 }
 
 type Definition = Pick<Call<'putEventType'>, 'params' | 'body' | 'rawFields'>;
@@ -56,29 +74,35 @@ export function eventTypeHandlers({
 }: Api): Handlers<'putEventType' | 'checkEventType' | 'listEventTypes' | 'getEventType' | 'deleteEventType'> {
   return {
     async putEventType(call) {
-      const row = await putEventType(call.context, definitionOf(call));
+      const before = await typeBefore(call);
+      const stored = presentEventType(await putEventType(call.context, definitionOf(call)), call.caller);
+      call.context.changed(changesBetween(before, stored));
       call.context.afterCommit(() => catalogue.forget());
-      return presentEventType(row, call.caller);
+      return stored;
     },
 
     checkEventType: (call) => catalogue.tryOut(call.context.db, definitionOf(call)),
 
-    listEventTypes: ({ context, caller, query }) =>
+    listEventTypes: ({ context, caller, workspaces, query }) =>
       readPage(query, {
         list: 'event-types',
         fetch: (page) =>
-          pageOfEventTypes(context.db, { ...page, seenBy: caller.kind === 'admin' ? undefined : caller.workspaceId }),
+          pageOfEventTypes(context.db, {
+            ...page,
+            workspaces,
+            seenBy: caller.kind === 'admin' ? undefined : caller.workspaceId,
+          }),
         present: (row) => presentEventType(row, caller),
       }),
 
     async getEventType({ context, caller, params }) {
       const row = await loadEventTypes.first(context.db, { names: [params.name] });
-      if (!row || (caller.kind !== 'admin' && !isSeenBy(row, caller.workspaceId)))
-        throw notFound('event type', params.name);
+      if (!row || !isShownTo(caller, row)) throw notFound('event type', params.name);
       return presentEventType(row, caller);
     },
 
-    async deleteEventType({ context, params }) {
+    async deleteEventType({ context, caller, params }) {
+      context.changed(changesBetween(await typeBefore({ context, caller, params }), null));
       await removeEventType(context, params.name);
       context.afterCommit(() => catalogue.forget());
     },

@@ -101,11 +101,11 @@ export function eventHandlers({
       context.concerns({ key });
     },
 
-    search: ({ context: { db }, query }) =>
+    search: ({ context: { db }, workspaces, query }) =>
       readPage(query, {
         list: 'search',
         async fetch(page) {
-          const { rows, next } = await searchEvents(db, query.q, page);
+          const { rows, next } = await searchEvents(db, query.q, { ...page, workspaces });
           return { rows: await withCancelled(db, rows), next };
         },
         present: (row) => ({

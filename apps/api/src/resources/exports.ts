@@ -17,10 +17,16 @@ function presentEntries({ dataBefore }: EventRow): { data_before?: Record<string
 }
 
 export function exportHandlers({ auth }: Api): Handlers<Names> {
-  async function rangeOf({ workspace, caller, request, query }: Call<Names>): Promise<Omit<ExportRequest, 'limit'>> {
+  async function rangeOf({
+    workspace,
+    workspaces,
+    caller,
+    request,
+    query,
+  }: Call<Names>): Promise<Omit<ExportRequest, 'limit'>> {
     const named =
       workspace ?? (workspaceHeader(request) === undefined ? null : await auth.workspaceOf(caller, request));
-    return { workspaceKey: named?.key, since: query.since, until: query.until };
+    return { workspaceKey: named?.key, workspaces, since: query.since, until: query.until };
   }
 
   return {

@@ -23,7 +23,8 @@ import {
 import { dataAt, findEvent, type Payloads } from '@hookline/db/reads';
 import { newId } from '@hookline/runtime';
 import { BUILT_IN_FORMATS, type CompiledFormat, type EventFacts } from '@hookline/signing/formats';
-import type { Api, Call, Handlers } from '../handler.ts';
+import { changesBetween } from '../field-changes.ts';
+import type { Api, Call, CallContext, Handlers } from '../handler.ts';
 import { writtenField } from '../http/body.ts';
 import { readPage } from '../http/paging.ts';
 import { payloadsOf } from '../http/payloads.ts';
@@ -53,12 +54,21 @@ async function namesOfferedTo(
   return offeredFormats(context.db, key, inForce);
 }
 
+/** For the audit log. */
+async function formatBefore(context: CallContext, name: string): Promise<FormatDefinition | null> {
+  const format = await context.readBefore(name, () => readFormat(context.db, name));
+  return format ? presentFormat(format) : null;
+}
+
 type Names = 'putFormat' | 'checkFormat' | 'listFormats' | 'getFormat' | 'deleteFormat' | 'previewBody';
 
 export const formatHandlers = (api: Api): Handlers<Names> => ({
   async putFormat({ context, params, body, rawFields }) {
     const name = validate(formatName, params.name, 'name');
-    return presentFormat(await putFormat(context, name, body, (rawFields.get('body') as Member).text));
+    const before = await formatBefore(context, name);
+    const stored = presentFormat(await putFormat(context, name, body, (rawFields.get('body') as Member).text));
+    context.changed(changesBetween(before, stored));
+    return stored;
   },
 
   async checkFormat({ context, params, body: { definition }, rawFields }) {
@@ -85,7 +95,10 @@ export const formatHandlers = (api: Api): Handlers<Names> => ({
     return presentFormat(format);
   },
 
-  deleteFormat: ({ context, params }) => removeFormat(context, params.name),
+  async deleteFormat({ context, params }) {
+    context.changed(changesBetween(await formatBefore(context, params.name), null));
+    await removeFormat(context, params.name);
+  },
 
   async previewBody(call) {
     const { context, workspace, params, rawFields } = call;

@@ -1,4 +1,4 @@
-import { invalid, notFound, type Cancellation, type Erasure, type Freeze } from '@hookline/contract';
+import { invalid, matchesWorkspace, notFound, type Cancellation, type Erasure, type Freeze } from '@hookline/contract';
 import {
   countInScope,
   createFreeze,
@@ -11,7 +11,9 @@ import {
 } from '@hookline/core/incidents';
 import { pageOfFreezes, type FreezeRow, type Sql } from '@hookline/db/reads';
 import type { Request } from 'express';
-import { namedWorkspace } from '../auth/caller.ts';
+import { checkUnlimited } from '../auth/access.ts';
+import { limitOf, namedWorkspace, type Caller, type OperatorCaller } from '../auth/caller.ts';
+import { changesBetween, pick } from '../field-changes.ts';
 import type { Handlers } from '../handler.ts';
 import { readPage } from '../http/paging.ts';
 
@@ -39,9 +41,19 @@ function presentProgress(row: WithdrawalRow): Erasure {
   };
 }
 
-async function readCancellation(sql: Sql, id: string): Promise<Cancellation> {
-  const [row] = await findWithdrawal(sql, { kind: 'cancellation', id });
-  if (!row) throw notFound('cancellation', id);
+async function requireWithdrawal(
+  { context, caller }: { context: { db: Sql }; caller: Caller },
+  kind: 'cancellation' | 'erasure',
+  id: string,
+): Promise<WithdrawalRow> {
+  const [row] = await findWithdrawal(context.db, { kind, id });
+  if (!row || (row.workspaceId !== null && !matchesWorkspace(limitOf(caller), row.workspaceId)))
+    throw notFound(kind, id);
+  if (row.workspaceId === null) checkUnlimited(caller as OperatorCaller);
+  return row;
+}
+
+function presentCancellation(row: WithdrawalRow): Cancellation {
   return {
     ...presentProgress(row),
     missing: row.missing,
@@ -51,12 +63,6 @@ async function readCancellation(sql: Sql, id: string): Promise<Cancellation> {
     until: row.until?.toISOString() ?? null,
     erase: row.erase,
   };
-}
-
-async function readErasure(sql: Sql, id: string): Promise<Erasure> {
-  const [row] = await findWithdrawal(sql, { kind: 'erasure', id });
-  if (!row) throw notFound('erasure', id);
-  return presentProgress(row);
 }
 
 /** An empty header comes from a variable that was never set, and must not widen what is stopped to every workspace. */
@@ -81,33 +87,43 @@ export const incidentHandlers: Handlers<
 > = {
   async createFreeze({ context, body, request, response }) {
     const scope = await findScope(context.db, { ...body, workspace_id: workspaceToStop(request, body.workspace_id) });
-    if (!body.dry_run) return presentFreeze(await createFreeze(context, scope, body.reason ?? null));
+    if (!body.dry_run) {
+      const freeze = presentFreeze(await createFreeze(context, scope, body.reason ?? null));
+      context.changed(changesBetween(null, freeze));
+      return freeze;
+    }
     const { count, capped } = await countInScope(context.db, scope, 'pending');
     response.statusCode = 200;
     return { count, capped };
   },
 
-  async listFreezes({ context: { db }, query, request }) {
+  async listFreezes({ context: { db }, workspaces, query, request }) {
     const { workspaceKey } = await findScope(db, { workspace_id: namedWorkspace(request, query.workspace_id) });
     return readPage(query, {
       list: 'freezes',
-      fetch: (page) => pageOfFreezes(db, workspaceKey, page),
+      fetch: (page) => pageOfFreezes(db, workspaceKey, { ...page, workspaces }),
       present: presentFreeze,
     });
   },
 
   async liftFreeze({ context, params }) {
-    const { workspaceKey } = await liftFreeze(context, params.id);
+    const { workspaceKey, events, reason } = await liftFreeze(context, params.id);
+    context.changed(changesBetween({ events: typesOf(events), reason }, null));
     if (workspaceKey !== null) context.concerns({ key: workspaceKey });
   },
 
-  async createCancellation({ context, body, request, response }) {
+  async createCancellation({ context, caller, body, request, response }) {
     const { erase = false, dry_run: dryRun, ...given } = body;
     const conditions = { ...given, workspace_id: workspaceToStop(request, body.workspace_id) };
     if (Object.values(conditions).every((value) => value === undefined))
       throw invalid('body', 'expected at least one of workspace_id, endpoint_id, events, since and until');
     const scope = await findScope(context.db, conditions);
-    if (!dryRun) return readCancellation(context.db, await startCancellation(context, scope, erase));
+    if (!dryRun) {
+      const id = await startCancellation(context, scope, erase);
+      const made = presentCancellation(await requireWithdrawal({ context, caller }, 'cancellation', id));
+      context.changed(changesBetween(null, { ...pick(made, Object.keys(conditions)), erase: erase || null }));
+      return made;
+    }
     const pending = await countInScope(context.db, scope, 'pending');
     const missing = await countInScope(context.db, scope, 'missing');
     response.statusCode = 200;
@@ -119,14 +135,16 @@ export const incidentHandlers: Handlers<
     };
   },
 
-  getCancellation: ({ context, params }) => readCancellation(context.db, params.id),
+  getCancellation: async (call) => presentCancellation(await requireWithdrawal(call, 'cancellation', call.params.id)),
 
-  async createErasure({ context, body, request }) {
+  /** The audit log is not told the `resource_id`, which is among what is to be erased. */
+  async createErasure({ context, caller, body, request }) {
     const workspaceId = namedWorkspace(request, body.workspace_id);
     if (workspaceId === undefined) throw invalid('workspace_id', 'required, here or in the header Workspace-Id');
     const scope = await findScope(context.db, { workspace_id: workspaceId });
-    return readErasure(context.db, await startErasure(context, scope, body.resource_id));
+    const id = await startErasure(context, scope, body.resource_id);
+    return presentProgress(await requireWithdrawal({ context, caller }, 'erasure', id));
   },
 
-  getErasure: ({ context, params }) => readErasure(context.db, params.id),
+  getErasure: async (call) => presentProgress(await requireWithdrawal(call, 'erasure', call.params.id)),
 };

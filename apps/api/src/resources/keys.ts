@@ -1,18 +1,20 @@
-import { ApiError, type ApiKey, type Scope } from '@hookline/contract';
+import { ApiError, type ApiKey, type ResponseOf, type Scope } from '@hookline/contract';
 import type { Context } from '@hookline/core';
 import {
-  closeSession,
   createApiKey,
   createPortalLink,
   lookUpApiKey,
+  mayHaveSession,
   openSession,
+  requireApiKey,
   revokeApiKey,
   updateApiKey,
 } from '@hookline/core/keys';
 import { guideUrlOf, requireWorkspace } from '@hookline/core/workspaces';
 import { pageOfApiKeys, type ApiKeyRow } from '@hookline/db/reads';
 import type { Request, Response } from 'express';
-import { actorOf, operatorCaller, workspaceHeader } from '../auth/caller.ts';
+import { actorOf, workspaceHeader, type OperatorCaller } from '../auth/caller.ts';
+import { changesBetween } from '../field-changes.ts';
 import type { Api, Handlers } from '../handler.ts';
 import { readPage } from '../http/paging.ts';
 
@@ -31,21 +33,20 @@ function presentKey(row: ApiKeyRow): ApiKey {
   return { id: row.id, name: row.name, scopes: row.scopes as Scope[], created_at: row.createdAt.toISOString() };
 }
 
+function presentOperator(caller: OperatorCaller): Pick<ResponseOf<'getCaller'>, 'role' | 'actor' | 'workspaces'> {
+  const { kind, id, name } = actorOf(caller);
+  return { role: caller.role, actor: { kind, id, name }, workspaces: caller.workspaces };
+}
+
 /** Everything that a caller can be let in with: keys, portal tokens and the console's cookie. */
 export function keyHandlers({ auth }: Api): Handlers<Names> {
-  /** Whether the request's cookie had a session. */
-  async function endSessionOf(context: Context, request: Request, response: Response): Promise<boolean> {
-    const session = await auth.sessions.sessionOf(request);
-    if (!session) return false;
-    const actor = actorOf(operatorCaller(session));
-    const change = { actor, action: 'closeConsoleSession', fields: [], requestId: response.locals.requestId };
-    await closeSession(context, session.sessionId, change);
-    return true;
-  }
+  const endSessionOf = (context: Context, request: Request, response: Response): Promise<boolean> =>
+    auth.sessions.end(context, auth.sessions.tokenOf(request), response.locals.requestId);
 
   return {
     async createApiKey({ context, params, body }) {
       const created = await createApiKey(context, params.id, body);
+      context.changed(changesBetween(null, presentKey(created)));
       return { ...presentKey(created), key: created.key };
     },
 
@@ -61,7 +62,9 @@ export function keyHandlers({ auth }: Api): Handlers<Names> {
     lookUpApiKey: ({ context, body }) => lookUpApiKey(context, body.workspace_id, body.key),
 
     async updateApiKey({ context, params, body }) {
+      const before = await context.readBefore(params.keyId, () => requireApiKey(context, params.id, params.keyId));
       const updated = await updateApiKey(context, params.id, params.keyId, body);
+      context.changed(changesBetween(presentKey(before), presentKey(updated)));
       context.afterCommit(() => auth.forget());
       return presentKey(updated);
     },
@@ -80,6 +83,7 @@ export function keyHandlers({ auth }: Api): Handlers<Names> {
         readOnly: body.read_only,
         actor: body.actor ?? null,
       });
+      context.changed(changesBetween(null, { read_only: body.read_only, actor: body.actor, expires_at: expiresAt }));
       return { url, expires_at: expiresAt.toISOString() };
     },
 
@@ -89,7 +93,8 @@ export function keyHandlers({ auth }: Api): Handlers<Names> {
       return {
         kind: caller.kind,
         key_id: caller.kind === 'key' ? caller.keyId : null,
-        ...(caller.kind === 'admin' && { role: caller.role }),
+        ...(caller.kind === 'admin' && presentOperator(caller)),
+        payloads: caller.payloads,
         scopes: caller.scopes,
         expires_at: caller.expiresAt?.toISOString() ?? null,
         workspace: workspace
@@ -107,6 +112,11 @@ export function keyHandlers({ auth }: Api): Handlers<Names> {
     async openConsoleSession({ context, caller, request, response }) {
       if (caller.kind !== 'admin' || caller.sessionId)
         throw new ApiError('FORBIDDEN', 'A session cannot renew itself. Send the admin key, or an operator key.');
+      if (!mayHaveSession(caller, context.settings))
+        throw new ApiError(
+          'FORBIDDEN',
+          'With single sign-on, an operator key does not open the console. Sign in at /admin.',
+        );
       // The browser is about to forget its earlier cookie, and could then never sign that session out.
       if (await endSessionOf(context, request, response)) context.afterCommit(() => auth.forget());
       const { token, expiresAt } = await openSession(context, caller);

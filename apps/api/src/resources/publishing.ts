@@ -1,4 +1,4 @@
-import { ApiError, invalid, notFound, type NewEvent } from '@hookline/contract';
+import { ApiError, invalid, matchesWorkspace, notFound, type NewEvent } from '@hookline/contract';
 import { hashData, type Draft, type Published } from '@hookline/core/publishing';
 import { inSlices, type Sliced } from '@hookline/runtime';
 import { Counter } from 'prom-client';
@@ -75,8 +75,9 @@ export function publishHandlers({ context, auth, catalogue, publisher }: Api): H
     const { caller, ticket } = call;
     if (caller.kind !== 'admin') return new Map([[caller.workspaceId, caller.workspaceKey]]);
     const ids = [...new Set(all.map((submitted) => workspaceIdOf(call, submitted)))];
-    if (ids.length === 1) await ticket.chargeTo(ids[0] as string);
-    return new Map(await Promise.all(ids.map(async (id) => [id, await auth.workspaceKeyOf(id)] as const)));
+    const [only] = ids as [string];
+    if (ids.length === 1 && matchesWorkspace(caller.workspaces, only)) await ticket.chargeTo(only);
+    return new Map(await Promise.all(ids.map(async (id) => [id, await auth.workspaceKeyOf(caller, id)] as const)));
   }
 
   async function commit(call: Publishing, all: Submitted[], traceparent: string | null): Promise<Published[]> {

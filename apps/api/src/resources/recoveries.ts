@@ -13,6 +13,7 @@ import {
 } from '@hookline/core/recovery';
 import type { Sql } from '@hookline/db/reads';
 import { checkAccess } from '../auth/access.ts';
+import { changesBetween, pick } from '../field-changes.ts';
 import type { Handlers } from '../handler.ts';
 import { readPage } from '../http/paging.ts';
 
@@ -49,9 +50,15 @@ export const recoveryHandlers: Handlers<
   async recover({ context, workspace, caller, request, params, body }) {
     if (body.enable) checkAccess(caller, ROUTES.updateEndpoint, request);
     const endpoint = { workspaceKey: workspace.key, id: params.id };
-    return presentRecovery(
+    const wasOff = body.enable && (await requireEndpoint(context.db, workspace.key, params.id)).disabledReason !== null;
+    const recovery = presentRecovery(
       await requireRecovery(context.db, endpoint.id, await startRecovery(context, endpoint, body)),
     );
+    context.changed({
+      ...changesBetween(null, pick(recovery, Object.keys(body))),
+      ...(wasOff && { status: { from: 'disabled', to: 'enabled' } }),
+    });
+    return recovery;
   },
 
   previewRecovery: async ({ context, workspace, params, body }) =>

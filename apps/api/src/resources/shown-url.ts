@@ -1,7 +1,11 @@
+import type { Context } from '@hookline/core';
 import { showUrl } from '@hookline/core/endpoints';
-import type { Call } from '../handler.ts';
+import type { Caller } from '../auth/caller.ts';
 
-export type Viewer = Pick<Call<'getEndpoint'>, 'context' | 'caller'>;
+export interface Viewer {
+  context: Context;
+  caller: Pick<Caller, 'scopes'>;
+}
 
 /** A query often holds a token, with which anyone could call the receiver. So only who may change the URL sees it. */
 export function shownUrl({ context, caller }: Viewer, endpointId: string, stored: string): string {

@@ -1,4 +1,4 @@
-import type { Overview, Series, StatsRange } from '@hookline/contract';
+import type { Overview, Series, StatsRange, WorkspacePatterns } from '@hookline/contract';
 import { checkReadiness, type Context } from '@hookline/core';
 import { lastErrorOf, requireEndpoint } from '@hookline/core/endpoints';
 import { listTroubledEndpoints, measureBacklog } from '@hookline/core/monitoring';
@@ -33,7 +33,11 @@ function countRange(context: Context, range: StatsRange): CountRange {
   return { stored: step < HOUR ? 60 : HOUR, since: new Date(first * step * 1000) };
 }
 
-async function series(context: Context, range: StatsRange, endpointId?: string): Promise<Series> {
+async function series(
+  context: Context,
+  range: StatsRange,
+  of: { workspaces: WorkspacePatterns; endpointId?: string },
+): Promise<Series> {
   const { step, buckets: length } = SHAPES[range];
   const counted = countRange(context, range);
   const origin = counted.since.getTime();
@@ -43,7 +47,7 @@ async function series(context: Context, range: StatsRange, endpointId?: string):
     failed: 0,
   }));
   const total = { delivered: 0, failed: 0 };
-  for (const row of await countsOverTime(context.db, { ...counted, endpointId })) {
+  for (const row of await countsOverTime(context.db, { ...counted, ...of })) {
     const bucket = buckets[Math.floor((row.start.getTime() - origin) / 1000 / step)];
     for (const sums of bucket ? [bucket, total] : []) {
       sums.delivered += row.delivered;
@@ -53,8 +57,16 @@ async function series(context: Context, range: StatsRange, endpointId?: string):
   return { ...total, step_seconds: step, buckets };
 }
 
-async function worstEndpoints(context: Context, range: StatsRange): Promise<Overview['worst_endpoints']> {
-  const counts = await countsOfWorstEndpoints(context.db, { ...countRange(context, range), limit: WORST_ENDPOINTS });
+async function worstEndpoints(
+  context: Context,
+  range: StatsRange,
+  workspaces: WorkspacePatterns,
+): Promise<Overview['worst_endpoints']> {
+  const counts = await countsOfWorstEndpoints(context.db, {
+    ...countRange(context, range),
+    workspaces,
+    limit: WORST_ENDPOINTS,
+  });
   const endpoints = await findOwnedEndpoints(
     context.db,
     counts.map(({ endpointId }) => endpointId),
@@ -80,7 +92,10 @@ export const statsHandlers: Handlers<
   'getEndpointStats' | 'getEndpointTotals' | 'getOverview' | 'listTroubledEndpoints' | 'listUsage'
 > = {
   getEndpointStats: async ({ context, workspace, params, query }) =>
-    series(context, query.range, (await requireEndpoint(context.db, workspace.key, params.id)).id),
+    series(context, query.range, {
+      workspaces: null,
+      endpointId: (await requireEndpoint(context.db, workspace.key, params.id)).id,
+    }),
 
   async getEndpointTotals({ context, workspace, query }) {
     const rows = await countsOfWorkspace(context.db, {
@@ -90,33 +105,33 @@ export const statsHandlers: Handlers<
     return { data: rows.map(({ endpointId, ...sums }) => ({ endpoint_id: endpointId, ...sums })) };
   },
 
-  async getOverview({ context, query }) {
+  async getOverview({ context, workspaces, query }) {
     const [throughput, backlog, workers, janitors, { redis }, worst] = await Promise.all([
-      series(context, query.range),
-      measureBacklog(context),
+      series(context, query.range, { workspaces }),
+      measureBacklog(context, workspaces),
       context.queue.countWorkers().catch(() => null),
       listJanitors(context.db, {}).then(({ length }) => length),
       checkReadiness(context),
-      worstEndpoints(context, query.range),
+      worstEndpoints(context, query.range, workspaces),
     ]);
     // A worker cannot show itself to a Redis that refuses writes.
     const knownWorkers = redis === 'up' ? workers : workers || null;
     return { throughput, backlog, workers: knownWorkers, janitors, redis, worst_endpoints: worst };
   },
 
-  listTroubledEndpoints: ({ context, caller, query }) =>
+  listTroubledEndpoints: ({ context, caller, workspaces, query }) =>
     readPage(query, {
       list: 'troubled',
       position: /^\d{1,9}$/,
-      fetch: (page) => listTroubledEndpoints(context, page),
+      fetch: (page) => listTroubledEndpoints(context, { ...page, workspaces }),
       present: (row) => withShownUrl({ context, caller }, row),
     }),
 
-  listUsage: ({ context: { db }, query: { workspace_id: id, since, until, ...query }, request }) =>
+  listUsage: ({ context: { db }, workspaces, query: { workspace_id: id, since, until, ...query }, request }) =>
     readPage(query, {
       list: 'usage',
       position: USAGE_POSITION,
-      fetch: (page) => pageOfUsage(db, { ...page, workspaceId: namedWorkspace(request, id), since, until }),
+      fetch: (page) => pageOfUsage(db, { ...page, workspaces, workspaceId: namedWorkspace(request, id), since, until }),
       present: ({ workspaceId, ...counts }) => ({ workspace_id: workspaceId, ...counts }),
     }),
 };

@@ -16,7 +16,7 @@ async function doctor(options: OutputOptions): Promise<void> {
 }
 
 export function addDoctorCommand(program: Command): void {
-  defineCommand(program, 'doctor', 'check Postgres, migrations, keys, Redis, workers, SMTP and proxies', [
+  defineCommand(program, 'doctor', 'check Postgres, migrations, keys, Redis, workers, SMTP, proxies and sign-on', [
     "hookline doctor      # with the services' settings, or beside a local start",
     `hookline doctor --json | jq 'select(.status != "ok")'`,
   ]).action(doctor);

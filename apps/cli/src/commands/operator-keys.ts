@@ -2,7 +2,7 @@ import type { Hookline, OperatorKey } from '@hookline/client';
 import { roleSchema } from '@hookline/contract';
 import { Option, type Command } from 'commander';
 import { connect } from '../connection.ts';
-import { onCode } from '../failure.ts';
+import { CommandError, onCode } from '../failure.ts';
 import { duration } from '../input/option-values.ts';
 import { note, print, printJson } from '../terminal/print.ts';
 import { printTable } from '../terminal/table.ts';
@@ -10,15 +10,24 @@ import { defineApiCommand, type ApiOptions } from './define.ts';
 
 interface CreateOptions extends ApiOptions {
   role: OperatorKey['role'];
+  workspaces?: string[];
+  payloads: boolean;
   expiresIn?: number;
 }
 
+const addNames = (text: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...text.split(/[\s,]+/).filter(Boolean),
+];
+
 async function create(name: string, options: CreateOptions): Promise<void> {
   const { client } = await connect(options, { inWorkspace: false });
-  const { role, expiresIn } = options;
+  const { role, workspaces, payloads, expiresIn } = options;
+  // One letter from `--workspaces`, and the key would work everywhere.
+  if (options.workspace !== undefined) throw new CommandError('To limit the key, write --workspaces.');
   const expires_at = expiresIn === undefined ? undefined : new Date(Date.now() + expiresIn * 1000).toISOString();
   const created = await client.request('POST /operator-keys', {
-    body: { name, role, expires_at },
+    body: { name, role, workspaces, payloads, expires_at },
     idempotencyKey: crypto.randomUUID(),
   });
   if (options.json) return printJson(created);
@@ -35,10 +44,12 @@ async function readKeys(client: Hookline, createdBy?: string): Promise<OperatorK
 
 function printKeys(keys: OperatorKey[]): void {
   printTable(
-    ['ID', 'ROLE', 'LAST USED', 'EXPIRES', 'CREATED BY', 'NAME'],
+    ['ID', 'ROLE', 'WORKSPACES', 'PAYLOADS', 'LAST USED', 'EXPIRES', 'CREATED BY', 'NAME'],
     keys.map((key) => [
       key.id,
       key.role,
+      key.workspaces?.join() ?? 'all',
+      key.payloads ? 'yes' : 'no',
       key.last_used_at ?? 'never',
       key.expires_at ?? 'never',
       key.created_by ?? 'unknown',
@@ -69,12 +80,15 @@ async function revoke(id: string, options: ApiOptions): Promise<void> {
 
 export function addOperatorKeysCommand(program: Command): void {
   const keys = program.command('operator-keys').description('create, list and revoke the keys of your team');
-  defineApiCommand(keys, 'create', 'print a new key that works in all workspaces', [
-    'hookline operator-keys create backend --role publish',
-    'hookline operator-keys create "Support desk" --role support --expires-in 90d',
+  defineApiCommand(keys, 'create', 'print a new key that works in all workspaces, or in some', [
+    'hookline operator-keys create shop --role backend',
+    'hookline operator-keys create staging --role backend --workspaces "test_*"',
+    'hookline operator-keys create "Support desk" --role support --no-payloads --expires-in 90d',
   ])
     .argument('<name>', 'who or what holds it, for the audit log')
     .addOption(new Option('--role <role>', 'what it may do').choices(roleSchema.options).makeOptionMandatory())
+    .option('--workspaces <list>', 'only these ids or prefixes, with commas between: acme,test_*', addNames)
+    .option('--no-payloads', 'hide payloads, responses and their headers; for the roles read and support')
     .option('--expires-in <duration>', 'how long it works: 8h, 90d; until it is revoked unless given', duration)
     .action(create);
   defineApiCommand(keys, 'list', 'list the keys, and when each was last used', ['hookline operator-keys list']).action(

@@ -4,6 +4,7 @@ import { checkMail } from './mail.ts';
 import { checkPostgres } from './postgres.ts';
 import { checkProxies } from './proxies.ts';
 import { checkRedis } from './redis.ts';
+import { checkSignOn } from './sign-on.ts';
 
 function adminKey({ HOOKLINE_ADMIN_KEY: key }: Settings): CheckResult {
   return key ? ['ok', 'It is set.'] : ['warn', 'HOOKLINE_ADMIN_KEY is not set. `hookline api` needs it.'];
@@ -16,6 +17,7 @@ export async function runChecks(settings: Settings): Promise<Finding[]> {
     checkRedis(settings),
     checkMail(settings),
     checkProxies(settings),
+    checkSignOn(settings),
   ]);
   return findings.flat();
 }

@@ -1,6 +1,7 @@
 import type { AuditEntry } from '@hookline/contract';
 import type { ReactNode } from 'react';
 import { actionName, actorName } from '../text/audit.ts';
+import { changeLines } from '../text/changes.ts';
 import { Empty } from './Empty.tsx';
 import { Table } from './Table.tsx';
 import { Time } from './Time.tsx';
@@ -25,7 +26,11 @@ export function AuditTable({ entries, target }: AuditTableProps): ReactNode {
           cell: (entry) => (
             <>
               <strong>{actionName(entry.action)}</strong> <span className="beside">{target(entry)}</span>
-              {entry.fields.length > 0 && <div className="muted small">Set: {entry.fields.join(', ')}</div>}
+              {changeLines(entry).map((line) => (
+                <div key={line} className="muted small change">
+                  {line}
+                </div>
+              ))}
               <div className="compact-only muted small">
                 {actorName(entry.actor)} · <Time at={entry.created_at} />
               </div>

@@ -3,12 +3,13 @@ import { useEffect, type ReactNode } from 'react';
 import { useLocation } from 'react-router';
 import { ROOT } from '../api/root.ts';
 import { Skeleton } from '../components/Loaded.tsx';
+import { useRights } from './rights.ts';
 
 export const BOARD = `${ROOT}/admin/queues`;
 
 /** A delivery that has ended, or is held back, has no job to show. */
 export function JobLink({ delivery: { id, endpoint_id, status, waiting_for } }: { delivery: Delivery }): ReactNode {
-  if (status !== 'pending' || waiting_for) return null;
+  if (useRights().workspaces || status !== 'pending' || waiting_for) return null;
   return (
     <a href={`${BOARD}/job-of/${endpoint_id}/${id}`} target="_blank" rel="noopener" className="outward small">
       Job

@@ -4,17 +4,17 @@ import { CallerGate } from '../components/CallerGate.tsx';
 import { PageRouter } from '../components/PageRouter.tsx';
 import { ConsolePages } from './ConsolePages.tsx';
 import './console.css';
-import { RoleContext } from './rights.ts';
+import { CallerContext } from './rights.ts';
 import { SignIn, SignInAgain } from './SignIn.tsx';
 
 function Gate(): ReactNode {
   return (
     <CallerGate refused={<SignIn />}>
-      {({ role = 'read' }, hasEnded) => (
-        <RoleContext value={role}>
+      {(caller, hasEnded) => (
+        <CallerContext value={caller}>
           <ConsolePages />
           {hasEnded && <SignInAgain />}
-        </RoleContext>
+        </CallerContext>
       )}
     </CallerGate>
   );

@@ -4,7 +4,6 @@ import { useApi } from '../api/ApiProvider.tsx';
 import { useAction } from '../api/queries.ts';
 import { ROOT } from '../api/root.ts';
 import { ActionButton } from '../components/ActionButton.tsx';
-import { Badge } from '../components/Badge.tsx';
 import { ErrorNotice } from '../components/ErrorNotice.tsx';
 import { NotFound } from '../components/NotFound.tsx';
 import { PageHeader } from '../components/PageHeader.tsx';
@@ -23,6 +22,8 @@ import { PublishPage } from './PublishPage.tsx';
 import { useRights } from './rights.ts';
 import { SearchBox } from './SearchBox.tsx';
 import { SearchPage } from './SearchPage.tsx';
+import { SignedIn } from './SignedIn.tsx';
+import { SignedInAgain } from './SignIn.tsx';
 import { AuditLogPage } from './team/AuditLogPage.tsx';
 import { OperatorKeysPage } from './team/OperatorKeysPage.tsx';
 import { UsagePage } from './usage/UsagePage.tsx';
@@ -32,8 +33,8 @@ import { WorkspacesPage } from './workspaces/WorkspacesPage.tsx';
 
 export function ConsolePages(): ReactNode {
   const api = useApi();
-  const { role, isAdmin, canSupport } = useRights();
-  const refused = <PageHeader title="Your key cannot open this page" summary={`It has the role ${role}.`} />;
+  const { role, isAdmin, canManage, canSupport, workspaces } = useRights();
+  const refused = <PageHeader title="Your role cannot open this page" summary={`You have the role ${role}.`} />;
   const signOut = useAction(async () => {
     await api.request('DELETE /console-session');
     // A fresh page, so that nothing that was read stays in memory.
@@ -45,7 +46,6 @@ export function ConsolePages(): ReactNode {
         <>
           <img src={icon} alt="" width={22} height={22} />
           Hookline
-          {!isAdmin && <Badge tone="neutral">{role}</Badge>}
         </>
       }
       nav={
@@ -58,16 +58,18 @@ export function ConsolePages(): ReactNode {
           <Tab to="/workspaces">Workspaces</Tab>
           <Tab to="/formats">Formats</Tab>
           <Tab to="/usage">Usage</Tab>
+          {canManage && <Tab to="/publish">Publish</Tab>}
           {isAdmin && (
             <>
-              <Tab to="/publish">Publish</Tab>
               <Tab to="/operator-keys">Operator keys</Tab>
               <Tab to="/audit">Audit log</Tab>
             </>
           )}
-          <a href={BOARD} target="_blank" rel="noopener" className="outward">
-            Bull Board
-          </a>
+          {!workspaces && (
+            <a href={BOARD} target="_blank" rel="noopener" className="outward">
+              Bull Board
+            </a>
+          )}
           <a href={`${ROOT}/docs`} target="_blank" rel="noopener" className="outward">
             API reference
           </a>
@@ -82,6 +84,7 @@ export function ConsolePages(): ReactNode {
         </>
       }
     >
+      <SignedIn />
       <ErrorNotice error={signOut.error} title="You may still be signed in" />
       <FreezeBanner />
       <Routes>
@@ -95,10 +98,13 @@ export function ConsolePages(): ReactNode {
         <Route path="/formats" element={<FormatsPage />} />
         <Route path="/formats/:name" element={<FormatPage />} />
         <Route path="/usage" element={<UsagePage />} />
-        <Route path="/board/*" element={<BoardRedirect />} />
-        <Route element={isAdmin ? <Outlet /> : refused}>
+        <Route path="/board/*" element={workspaces ? refused : <BoardRedirect />} />
+        <Route path="/signed-in" element={<SignedInAgain />} />
+        <Route element={canManage ? <Outlet /> : refused}>
           <Route path="/publish" element={<PublishPage />} />
           <Route path="/new-workspace" element={<NewWorkspacePage />} />
+        </Route>
+        <Route element={isAdmin ? <Outlet /> : refused}>
           <Route path="/new-format" element={<NewFormatPage />} />
           <Route path="/operator-keys" element={<OperatorKeysPage />} />
           <Route path="/audit" element={<AuditLogPage />} />

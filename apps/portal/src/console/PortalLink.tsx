@@ -25,10 +25,10 @@ export function PortalLink({ workspaceId, to = '', ...link }: PortalLinkProps): 
 export function PortalRedirect(): ReactNode {
   const api = useApi();
   const { id, '*': path } = useParams();
-  const { isAdmin } = useRights();
+  const { canManage } = useRights();
   const link = useQuery({
     queryKey: ['portal link', id],
-    queryFn: () => api.request('POST /portal-links', { workspaceId: id, body: { read_only: !isAdmin } }),
+    queryFn: () => api.request('POST /portal-links', { workspaceId: id, body: { read_only: !canManage } }),
     gcTime: 0,
   });
   useEffect(() => {

@@ -26,10 +26,7 @@ export function AuditPage(): ReactNode {
   const log = useAnswer('GET /audit-log', { query: { ...filters, ...usePageQuery() } }, EVERY.seldom);
   return (
     <>
-      <PageHeader
-        title="Audit log"
-        summary="Who changed what, newest first. It names the fields, and never their values."
-      />
+      <PageHeader title="Audit log" summary="Who changed what, newest first. Secrets are masked." />
       <Card flush>
         <FilterBar names={FILTERS}>
           <TextFilter name="target_id" label="ID of what was changed" placeholder="Any" />

@@ -1,9 +1,11 @@
 import type { AuditEntry, RouteName } from '@hookline/contract';
 
-const ACTIONS: Partial<Record<RouteName, string>> = {
+const ACTIONS: Partial<Record<RouteName | 'readPayload', string>> = {
   createApiKey: 'Create API key',
   revokeApiKey: 'Revoke API key',
   eraseEvent: "Erase an event's data",
+  updateApiKey: 'Update API key',
+  readPayload: 'Read payloads',
   recover: 'Start recovery',
 };
 
@@ -18,6 +20,7 @@ export function actorName({ kind, id, name }: AuditEntry['actor']): string {
     case 'system':
       return 'Automatic';
     case 'admin':
+    case 'user':
       return name ?? 'An operator';
     case 'portal':
       return name ? `${name}, in the portal` : 'Someone in the portal';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { pageQuery, text, timeRangeQuery, timestamp, typeName } from './fields.ts';
+import { payload } from '../payloads.ts';
+import { pageQuery, redacted, text, timeRangeQuery, timestamp, typeName } from './fields.ts';
 
 export const DELIVERY_STATUSES = ['pending', 'delivered', 'failed'] as const;
 
@@ -58,27 +59,27 @@ export const deliverySchema = z
   .object({ ...deliveryFields, attempts: z.array(attemptSchema) })
   .meta({ id: 'Delivery' });
 
-const storedHeaders = z
-  .record(z.string(), z.string())
+const storedHeaders = payload(z.record(z.string(), z.string()))
   .nullable()
   .describe('Of a failed attempt or a test, with names in lower case. Secrets are masked.');
 
 const attemptDetailSchema = attemptSchema.extend({
-  response_body: z.string().nullable().describe('The first 2 KiB.'),
+  response_body: payload(z.string()).nullable().describe('The first 2 KiB.'),
   response_truncated: z.boolean().nullable().describe('Of a failed attempt or a test: whether the body was cut.'),
   request_headers: storedHeaders,
   response_headers: storedHeaders,
+  redacted,
 });
 
 export const deliveryDetailSchema = z
   .object({
     ...deliveryFields,
-    request_body: z
-      .string()
+    request_body: payload(z.string())
       .nullable()
       .describe(
         'The exact body, by the present format, template and payload version. Null if the payload is erased, does not fit them, or the endpoint is deleted.',
       ),
+    redacted,
     attempts: z.array(attemptDetailSchema),
   })
   .meta({ id: 'DeliveryDetail' });

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
+import { notPayload } from '../payloads.ts';
 import { oauth2FieldsSchema, oauth2Schema, tlsFieldsSchema, tlsSchema } from './credentials.ts';
 import { deliveryErrorSchema } from './deliveries.ts';
 import {
@@ -91,7 +92,7 @@ const endpointFields = {
   events: z.array(z.string()),
   description: z.string().nullable(),
   format: formatSchema,
-  template: z.unknown(),
+  template: notPayload(z.unknown()),
   ...publicKeys,
   brand: z.string(),
   external_id: z.string().nullable(),
@@ -103,7 +104,7 @@ const endpointFields = {
   max_concurrency: z.int(),
   rate_limit_per_second: z.int().nullable(),
   ordered: z.boolean(),
-  filter: z.unknown(),
+  filter: notPayload(z.unknown()),
   payload_version: payloadVersion.nullable().describe("Null if it has the workspace's."),
   headers: z.record(z.string(), z.string()),
   has_basic_auth: z.boolean(),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { notPayload } from '../payloads.ts';
 import { byDate, text, timestamp, workspacePatterns } from './fields.ts';
 
 const jsonSchema = z.union([z.record(z.string(), z.unknown()), z.boolean()], 'expected a JSON Schema');
@@ -18,20 +19,22 @@ export const putEventTypeSchema = z.strictObject({
 
 const shape = { schema: z.unknown(), example: z.unknown() };
 
-export const eventTypeSchema = z
-  .object({
-    name: z.string(),
-    description: z.string(),
-    ...shape,
-    before: z
-      .record(z.string(), z.object(shape))
-      .nullable()
-      .describe('By date, the shape for readers whose payload version is before it.'),
-    workspaces: z.array(z.string()).nullable().optional().describe('Shown only to an operator. Null stands for all.'),
-    deprecated: z.boolean(),
-    updated_at: timestamp,
-  })
-  .meta({ id: 'EventType' });
+export const eventTypeSchema = notPayload(
+  z
+    .object({
+      name: z.string(),
+      description: z.string(),
+      ...shape,
+      before: z
+        .record(z.string(), z.object(shape))
+        .nullable()
+        .describe('By date, the shape for readers whose payload version is before it.'),
+      workspaces: z.array(z.string()).nullable().optional().describe('Shown only to an operator. Null stands for all.'),
+      deprecated: z.boolean(),
+      updated_at: timestamp,
+    })
+    .meta({ id: 'EventType' }),
+);
 
 export const typeCheckSchema = z.object({
   checked: z.int().describe("How many of the type's latest events were looked at: up to 100, of all workspaces."),

@@ -6,6 +6,7 @@ import {
   byDate,
   pageQuery,
   payloadVersion,
+  redacted,
   text,
   timeRangeQuery,
   timestamp,
@@ -55,6 +56,7 @@ const eventFields = {
   created_at: timestamp,
   sequence: z.int().nullable().describe('Null for a test event.'),
   data: z.unknown(),
+  redacted,
   erased: z.literal(true).optional(),
   cancelled: z.literal(true).optional().describe('The operator has cancelled it, for every endpoint.'),
 };

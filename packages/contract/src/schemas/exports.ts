@@ -12,7 +12,7 @@ export const exportedEventSchema = z
   .object({
     ...owner,
     ...eventSchema.shape,
-    data_before: z.record(z.string(), z.unknown()).optional().describe('If it was published with any entries.'),
+    data_before: z.record(z.string(), z.unknown()).nullish().describe('If it was published with any entries.'),
     resource_id: key,
     ordering_key: key,
     idempotency_key: key,

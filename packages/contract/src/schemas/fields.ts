@@ -27,7 +27,9 @@ export const workspaceId = z
   .refine((id) => id !== '.' && id !== '..', 'must not be . or .., which a URL path cannot hold');
 
 export const workspacePatterns = z
-  .array(z.string().regex(/^[A-Za-z0-9_.:-]{1,128}\*?$/, "expected a workspace's id, or a prefix such as test_*"))
+  .array(
+    z.string().regex(/^(?:[A-Za-z0-9_.:-]{1,128}\*?|\*)$/, "expected a workspace's id, or a prefix such as test_*"),
+  )
   .min(1, 'expected at least one id or prefix; leave it out for all workspaces')
   .max(1000);
 
@@ -55,6 +57,11 @@ export function byDate<Value extends z.ZodType>(value: Value): z.ZodRecord<typeo
       `expected at most ${MAX_PAYLOAD_DATES} dates`,
     );
 }
+
+export const redacted = z
+  .literal(true)
+  .optional()
+  .describe('The caller has `payloads: false`, so payloads, responses and their headers are null.');
 
 /** A time in an answer. */
 export const timestamp = z.iso.datetime({ precision: 3 });

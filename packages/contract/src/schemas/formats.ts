@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { anyJson, byDate, text, typeName } from './fields.ts';
+import { notPayload, payload } from '../payloads.ts';
+import { anyJson, byDate, redacted, text, typeName } from './fields.ts';
 
 const NAME_RULE = 'expected 1 to 64 small letters, digits or "-"';
 
@@ -37,7 +38,7 @@ export const formatDefinitionSchema = z
   .object({
     name: z.string(),
     built_in: z.boolean(),
-    body: z.unknown(),
+    body: notPayload(z.unknown()),
     content_type: contentType,
     signed: z.string(),
     algorithm,
@@ -69,7 +70,10 @@ export const checkedFormatSchema = z.object({
   format: formatDefinitionSchema.nullable().describe('As it would be stored, with its defaults.'),
 });
 
-export const previewSchema = z.object({ body: z.string().describe('The exact body that would be sent.') });
+export const previewSchema = z.object({
+  body: payload(z.string()).nullable().describe('The exact body that would be sent.'),
+  redacted,
+});
 
 export const verifiersSchema = z.object({
   data: z

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { policyFieldsSchema, policySchema, presetNameSchema } from '../policy.ts';
 import { emailAddress, metadataField, metadataSchema, payloadVersion, text, timestamp, workspaceId } from './fields.ts';
-import { roleSchema } from './operators.ts';
+import { actorSchema, roleSchema } from './operators.ts';
 
 const workspaceFields = {
   name: text(1, 255),
@@ -83,7 +83,10 @@ export const portalLinkSchema = z.object({ url: z.string(), expires_at: timestam
 export const callerSchema = z.object({
   kind: z.enum(['admin', 'key', 'portal']),
   key_id: z.string().nullable().describe("The id of a workspace's API key; null for any other caller."),
-  role: roleSchema.optional().describe('Only if `kind` is `admin`.'),
+  role: roleSchema.optional().describe('Only if `kind` is `admin`, as are `actor` and `workspaces`.'),
+  actor: actorSchema.optional().describe('How the audit log names this caller.'),
+  workspaces: z.array(z.string()).nullable().optional().describe('The ids and prefixes that it is limited to.'),
+  payloads: z.boolean().describe('Whether payloads, responses and their headers are shown where it may read.'),
   scopes: z.array(scopeSchema),
   expires_at: timestamp.nullable(),
   workspace: z

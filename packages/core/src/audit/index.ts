@@ -1,3 +1,3 @@
-export { recordChange, type Actor } from './entries.ts';
+export { payloadRead, recordChange, recordPayloadReads, type Actor, type FieldChanges } from './entries.ts';
 export { answerOnce, type Answer } from './kept-answers.ts';
 export { asOneChange, type ChangeContext } from './one-change.ts';

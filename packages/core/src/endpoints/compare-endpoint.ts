@@ -35,6 +35,22 @@ const ENCRYPTED: Column[] = ['basicAuth', 'headers', 'secret', 'clientSecret', '
 /** JSON objects, in which the order means nothing. */
 const PAIRS: Column[] = ['headers', 'metadata'];
 
+/** The API's names of the fields that differ, secret ones too. A column that `after` lacks stays as it is. */
+export function changedFields({ keyring }: Context, before: EndpointRow, after: object): string[] {
+  const read = (column: Column, stored: unknown): unknown => {
+    if (typeof stored !== 'string') return stored;
+    if (column === 'oauth2') return oauth2Of({ oauth2: stored });
+    // What was encrypted with a key that is lost can still be replaced.
+    const text = ENCRYPTED.includes(column) ? keyring.tryDecrypt(stored, before.id) : stored;
+    return text && PAIRS.includes(column) ? JSON.parse(text) : text;
+  };
+  const differs = (column: Column): boolean => {
+    const wanted = (after as Record<string, unknown>)[column];
+    return wanted !== undefined && !isDeepStrictEqual(read(column, before[column]), read(column, wanted));
+  };
+  return Object.entries(COLUMNS).flatMap(([field, columns]) => (columns.some(differs) ? field : []));
+}
+
 /** Names the fields that `updateEndpoint` would change, and changes nothing. Only the server can compare secrets. */
 export async function compareEndpoint(
   context: Context,
@@ -45,17 +61,7 @@ export async function compareEndpoint(
 ): Promise<{ changed: string[]; secretRetired?: 'yes' | 'perhaps' }> {
   const plan = await prepareUpdate(context, workspace, id, fields, author);
   const { before, change } = await context.db.transaction(plan);
-  const read = (column: Column, stored: unknown): unknown => {
-    if (typeof stored !== 'string') return stored;
-    if (column === 'oauth2') return oauth2Of({ oauth2: stored });
-    const text = ENCRYPTED.includes(column) ? context.keyring.decrypt(stored, id) : stored;
-    return PAIRS.includes(column) ? JSON.parse(text) : text;
-  };
-  const differs = (column: Column): boolean => {
-    const wanted = (change as Record<string, unknown>)[column];
-    return wanted !== undefined && !isDeepStrictEqual(read(column, before[column]), read(column, wanted));
-  };
-  const changed = Object.entries(COLUMNS).flatMap(([field, columns]) => (columns.some(differs) ? field : []));
+  const changed = changedFields(context, before, change);
   if (!changed.includes('secret')) return { changed };
   return { changed, secretRetired: await wasRetired(context.db, id, fields.secret as string) };
 }

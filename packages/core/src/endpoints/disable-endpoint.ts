@@ -34,7 +34,8 @@ export async function disableEndpoint(
     if (!endpoint || endpointState(endpoint) !== 'enabled' || !stillApplies(endpoint)) return undefined;
     await saveEndpoint(tx, ref.id, { disabledReason: reason, disabledAt: now });
     const change = { actor: SYSTEM, action: 'disableEndpoint', targetId: ref.id, fields: ['status'] };
-    await recordChange(tx, { ...change, workspace: endpoint.workspace }, now);
+    const changes = { status: { from: 'enabled', to: 'disabled' }, disabled_reason: { from: null, to: reason } };
+    await recordChange(tx, { ...change, changes, workspace: endpoint.workspace }, now);
     await notifyOfEndpoint(context, tx, endpoint, { kind: reason });
     return stopBacklog(context, tx, ref);
   });

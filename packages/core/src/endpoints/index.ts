@@ -1,4 +1,4 @@
-export { compareEndpoint } from './compare-endpoint.ts';
+export { changedFields, compareEndpoint } from './compare-endpoint.ts';
 export { createEndpoint } from './create-endpoint.ts';
 export { deleteEndpoint } from './delete-endpoint.ts';
 export { disableFailingEndpoints } from './disable-endpoint.ts';

@@ -84,10 +84,10 @@ export async function updateEndpoint(
   id: string,
   fields: WithJsonText<UpdateEndpoint>,
   author: Author,
-): Promise<EndpointRow> {
+): Promise<{ before: EndpointRow; endpoint: EndpointRow }> {
   const { db, queue } = context;
   const plan = await prepareUpdate(context, workspace, id, fields, author);
-  const { endpoint, wakes } = await withNewVersion(db, workspace.key, async (tx, lastSequence) => {
+  const { wakes, ...rows } = await withNewVersion(db, workspace.key, async (tx, lastSequence) => {
     const { before, change } = await plan(tx);
     if (fields.secret !== undefined) await retireSecret(tx, context.keyring, before);
     // Read under the lock, since the workspace's payload version may have changed since the request came.
@@ -101,10 +101,10 @@ export async function updateEndpoint(
     const letsGo = isEnabledNow || change.orderBacklogAfter !== undefined;
     if (letsGo) await recordWakes(tx, [{ workspaceKey: workspace.key, endpointId: id }]);
     if (isEnabledNow) await resetHealth(tx, { id });
-    return { endpoint: await requireEndpoint(tx, workspace.key, id), wakes: letsGo };
+    return { before, endpoint: await requireEndpoint(tx, workspace.key, id), wakes: letsGo };
   });
-  await context.tryQueue(() => queue.setLimits(endpoint));
+  await context.tryQueue(() => queue.setLimits(rows.endpoint));
   // One step, so that a small backlog follows at once. The janitor does the rest.
-  if (wakes) await context.tryQueue((committed) => followChanges(committed, endpoint).next());
-  return endpoint;
+  if (wakes) await context.tryQueue((committed) => followChanges(committed, rows.endpoint).next());
+  return rows;
 }

@@ -34,12 +34,14 @@ export function createFreeze(
   return db.models((m) => m.freeze.create({ data, include: { workspace: { select: { id: true } } } }));
 }
 
-const deleteFreeze = statement<{ id: string }, WakeScope>(
-  'DELETE FROM freezes WHERE id = $id RETURNING workspace_key, NULL AS endpoint_id',
+type Lifted = WakeScope & { events: string[]; reason: string | null };
+
+const deleteFreeze = statement<{ id: string }, Lifted>(
+  'DELETE FROM freezes WHERE id = $id RETURNING workspace_key, NULL AS endpoint_id, events, reason',
 );
 
 /** Gives what the freeze applied to. */
-export async function liftFreeze(context: Context, id: string): Promise<WakeScope> {
+export async function liftFreeze(context: Context, id: string): Promise<Lifted> {
   const { scope, tellQueue } = await context.db.transaction(async (tx) => {
     const lifted = await deleteFreeze.first(tx, { id });
     if (!lifted) throw notFound('freeze', id);

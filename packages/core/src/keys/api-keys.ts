@@ -43,6 +43,14 @@ export async function createApiKey(
   });
 }
 
+/** A portal token, which expires, is none. */
+export async function requireApiKey({ db }: Context, workspaceId: string, id: string): Promise<ApiKeyRow> {
+  const { key: workspaceKey } = await requireWorkspace(db, workspaceId);
+  const row = await db.models((m) => m.apiKey.findFirst({ where: { workspaceKey, id, expiresAt: null } }));
+  if (!row) throw notFound('key', id);
+  return row;
+}
+
 /** A key that may no longer make portal links loses those that it has made. */
 export async function updateApiKey(
   { db }: Context,

@@ -1,5 +1,6 @@
+import type { Rights } from '@hookline/contract';
 import type { OperatorKeyRow } from '@hookline/db';
-import { addSeconds, newId } from '@hookline/runtime';
+import { addSeconds, newId, type Settings } from '@hookline/runtime';
 import { recordChange, type Change } from '../audit/entries.ts';
 import type { Context } from '../context.ts';
 import { generateKey, hashKey, possibleHashes } from './key-hashes.ts';
@@ -9,6 +10,7 @@ import {
   holderOfOperatorKey,
   operatorKeyIdOf,
   refuseRevokedMaker,
+  signedInUser,
   withinLife,
   type Operator,
 } from './operators.ts';
@@ -16,6 +18,11 @@ import {
 const LIFETIME_SECONDS = 3600;
 
 export type Session = Operator & { sessionId: string; expiresAt: Date };
+
+/** With single sign-on, people sign in as themselves, and the admin key is kept for emergencies. */
+export function mayHaveSession({ adminKey, isUser }: Operator, settings: Settings): boolean {
+  return adminKey !== undefined || Boolean(isUser) === (settings.HOOKLINE_OIDC_ISSUER !== undefined);
+}
 
 export async function openSession(
   { db, clock }: Context,
@@ -25,7 +32,9 @@ export async function openSession(
   const token = generateKey('session');
   const expiresAt = withinLife(operator.keyExpiresAt, addSeconds(now, LIFETIME_SECONDS));
   const hash = hashKey(token, operator.adminKey);
-  const data = { id: newId('ses', now), hash, operatorKeyId: operatorKeyIdOf(operator), expiresAt };
+  const { keyId, name, role, workspaces, payloads, isUser } = operator;
+  const user = isUser && { userId: keyId, userName: name, role, workspaces: workspaces ?? undefined, payloads };
+  const data = { id: newId('ses', now), hash, operatorKeyId: operatorKeyIdOf(operator), expiresAt, ...user };
   await db.models((m) => m.consoleSession.create({ data })).catch(refuseRevokedMaker);
   return { token, expiresAt };
 }
@@ -48,9 +57,11 @@ export async function readSessions(context: Context, tokens: string[]): Promise<
   const used = rows.flatMap(({ operatorKey, expiresAt }) => (operatorKey ? { ...operatorKey, expiresAt } : []));
   await noteUse(context, used);
   return new Map(
-    rows.map(({ id, hash, operatorKey, expiresAt }) => {
+    rows.map(({ id, hash, operatorKey, expiresAt, userId, userName, role, workspaces, payloads }) => {
       const { key, adminKey } = hashes.get(hash) as { key: string; adminKey: string };
-      const operator = operatorKey ? holderOfOperatorKey(operatorKey) : holderOfAdminKey(adminKey, settings);
+      const user =
+        userId !== null && signedInUser(userId, userName ?? userId, { role, workspaces, payloads } as Rights);
+      const operator = user || (operatorKey ? holderOfOperatorKey(operatorKey) : holderOfAdminKey(adminKey, settings));
       return [key, { ...operator, sessionId: id, expiresAt }];
     }),
   );

@@ -12,7 +12,7 @@ const holdKey = statement<{ id: string }>('SELECT FROM operator_keys WHERE id = 
 /** It ends no later than its maker. */
 export async function createOperatorKey(
   { db, clock }: Context,
-  { name, role, expires_at: asked = null }: CreateOperatorKey,
+  { name, role, workspaces, payloads, expires_at: asked = null }: CreateOperatorKey,
   maker: Operator,
 ): Promise<OperatorKeyRow & { key: string }> {
   const createdAt = clock.now();
@@ -23,6 +23,8 @@ export async function createOperatorKey(
     hash: hashKey(key),
     name,
     role,
+    workspaces,
+    payloads,
     createdAt,
     createdBy: maker.keyId,
     expiresAt: asked ? withinLife(maker.keyExpiresAt, asked) : maker.keyExpiresAt,
@@ -32,7 +34,7 @@ export async function createOperatorKey(
     // Whoever revokes the maker must then find all that it has made.
     const makerId = operatorKeyIdOf(maker);
     if (makerId && !(await holdKey.first(tx, { id: makerId }))) throw revokedMaker();
-    await tx.models((m) => m.operatorKey.create({ data: row }));
+    await tx.models((m) => m.operatorKey.create({ data: { ...row, workspaces: workspaces ?? undefined } }));
   });
   return { ...row, key };
 }

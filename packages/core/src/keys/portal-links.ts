@@ -1,4 +1,4 @@
-import { ApiError, isAdmin } from '@hookline/contract';
+import { ApiError, SCOPES_OF_ROLE } from '@hookline/contract';
 import { addSeconds, newId, publicUrl } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { generateKey, hashKey } from './key-hashes.ts';
@@ -22,7 +22,7 @@ export async function createPortalLink(
 ): Promise<{ url: string; expiresAt: Date }> {
   if (madeBy.kind === 'portal') throw new ApiError('FORBIDDEN', 'A portal token cannot make links.');
   const operator = madeBy.kind === 'admin' ? madeBy : undefined;
-  if (operator && !isAdmin(operator) && !readOnly)
+  if (operator && !SCOPES_OF_ROLE[operator.role].includes('write') && !readOnly)
     throw new ApiError('FORBIDDEN', `read_only: the role "${operator.role}" may make only read-only links. Send true.`);
   const token = generateKey('portal', keyPrefix);
   const createdAt = clock.now();

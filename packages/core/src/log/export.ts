@@ -2,9 +2,11 @@
 //
 // A list has a part for each workspace, or for each endpoint, whose rows come oldest first. Each part starts with a
 // candidate that is no row, so that a page also ends among parts that are empty.
-import { ApiError } from '@hookline/contract';
+import { ApiError, matchesWorkspace } from '@hookline/contract';
 import {
+  allowsWorkspaceId,
   findDeliveryRef,
+  findWorkspace,
   lastSequenceBefore,
   pagedList,
   PAYLOAD_BYTES,
@@ -16,6 +18,7 @@ import {
   WORKSPACE_IS_LIVE,
   type BasePolicies,
   type FoundEvent,
+  type Limited,
   type PageRequest,
   type RowPage,
   type Statement,
@@ -24,7 +27,7 @@ import { addSeconds, idFloor } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { loadDeliveries, type DeliveryRow } from './deliveries.ts';
 
-export interface ExportRequest extends PageRequest {
+export interface ExportRequest extends PageRequest, Limited {
   /** Missing for all workspaces. */
   workspaceKey: number | undefined;
   since?: Date;
@@ -42,7 +45,9 @@ const NO_DELIVERY = '00000000-0000-0000-0000-000000000000';
 /** An export ends, however fast rows are added. This allows for a host whose clock is ahead. */
 const CLOCK_MARGIN_SECONDS = 60;
 
-interface Walk {
+const IS_EXPORTED = `${WORKSPACE_IS_LIVE} AND ${allowsWorkspaceId('w.id')}`;
+
+interface Walk extends Limited {
   startedAt: Date;
   /** The workspaces that are left. */
   key: number;
@@ -55,12 +60,15 @@ interface Walk {
 
 /** Also gives the rest of the position. */
 function walkOf(request: ExportRequest, now: Date): [Walk, string[]] {
-  const { workspaceKey, since = new Date(0), until, after, limit } = request;
+  const { workspaceKey, workspaces, since = new Date(0), until, after, limit } = request;
   const [start = now.getTime(), reached = 0, ...rest] = after?.split(' ') ?? [];
   const startedAt = new Date(Number(start));
   const end = addSeconds(startedAt, CLOCK_MARGIN_SECONDS);
   const keys = { key: workspaceKey ?? Math.min(Number(reached), LAST_KEY), lastKey: workspaceKey ?? LAST_KEY };
-  return [{ ...keys, startedAt, since, until: until && until < end ? until : end, window: limit + 2, limit }, rest];
+  return [
+    { ...keys, workspaces, startedAt, since, until: until && until < end ? until : end, window: limit + 2, limit },
+    rest,
+  ];
 }
 
 function overtaken(): ApiError {
@@ -75,7 +83,7 @@ type ExpiryCheck = Statement<Walk & { policies: BasePolicies; now: Date }, unkno
 /** Finds a workspace that had all of the time asked for when the export began, and whose purge has got there since. */
 const expiryCheck = (retention: Parameters<typeof policyInterval>[0], isPurged: string): ExpiryCheck =>
   statement(
-    `SELECT FROM workspaces w WHERE key BETWEEN $key AND $lastKey AND ${WORKSPACE_IS_LIVE}
+    `SELECT FROM workspaces w WHERE key BETWEEN $key AND $lastKey AND ${IS_EXPORTED}
        AND CASE WHEN $since::timestamptz + ${policyInterval(retention)} BETWEEN $startedAt::timestamptz + interval '1 ms' AND $now
                 THEN ${isPurged} END LIMIT 1`,
   );
@@ -99,7 +107,7 @@ const listEvents = pagedList<Walk & { sequence: number }>(
   inParts(
     `SELECT key, ${lastSequenceBefore('w.key', '$until')} AS last,
             greatest(${PURGED}, ${lastSequenceBefore('w.key', '$since')}, CASE WHEN key = $key THEN $sequence::bigint END) AS after
-     FROM workspaces w WHERE key BETWEEN $key AND $lastKey AND ${WORKSPACE_IS_LIVE} ORDER BY key`,
+     FROM workspaces w WHERE key BETWEEN $key AND $lastKey AND ${IS_EXPORTED} ORDER BY key`,
     `SELECT NULL AS id, 0 AS sequence, 0 AS bytes UNION ALL
      (SELECT id, sequence, 512 + ${PAYLOAD_BYTES} FROM events WHERE ${walkIndex({
        within: { workspace_key: 'part.key' },
@@ -125,7 +133,10 @@ export async function exportEvents(context: Context, request: ExportRequest): Pr
   const [walk, [reached = 0]] = walkOf(request, clock.now());
   const sequence = Number(reached);
   const { rows, next } = await listEvents(db, { ...walk, sequence }, (ids) => loadEvents(db, { ids }));
-  if (sequence > 0 && (await readFeedMarks(db, walk.key)).purgedSequence > sequence) throw overtaken();
+  if (sequence > 0 && (await readFeedMarks(db, walk.key)).purgedSequence > sequence) {
+    // A cursor can be written by hand, with any workspace's key.
+    if (matchesWorkspace(walk.workspaces, (await findWorkspace(db, { key: walk.key }))?.id ?? '')) throw overtaken();
+  }
   if (request.since && (sequence === 0 || walk.key < walk.lastKey))
     await checkNotExpired(context, eventsExpired, { ...walk, key: walk.key + Math.sign(sequence) }, next);
   return {
@@ -174,7 +185,7 @@ const listDeliveries = pagedList<DeliveryWalk>(
     `SELECT key, workspace_key, id AS endpoint_id,
             greatest($floor::uuid, CASE WHEN id = $endpointId THEN $after::text::uuid END) AS after
      FROM endpoints WHERE (workspace_key, id) >= ($key::int, $endpointId::text) AND workspace_key BETWEEN $key AND $lastKey
-       AND (SELECT ${WORKSPACE_IS_LIVE} FROM workspaces w WHERE w.key = workspace_key) ORDER BY workspace_key, id`,
+       AND (SELECT ${IS_EXPORTED} FROM workspaces w WHERE w.key = workspace_key) ORDER BY workspace_key, id`,
     `SELECT '${NO_DELIVERY}'::uuid AS id, 0 AS bytes UNION ALL ${stepping(pendingAfter)}
      UNION ALL ${stepping((id) => endedAfter(id, 'delivered', STEP_ROWS))}
      UNION ALL ${stepping((id) => endedAfter(id, 'failed', STEP_ROWS))}

@@ -1,5 +1,5 @@
-import type { Backlog } from '@hookline/contract';
-import { BEFORE_EVERY_ID, statement, type Sql } from '@hookline/db';
+import type { Backlog, WorkspacePatterns } from '@hookline/contract';
+import { allowsEndpointId, BEFORE_EVERY_ID, statement, type Limited, type Sql } from '@hookline/db';
 import type { Context } from '../context.ts';
 import { HOLD } from '../owed/holds.ts';
 import { ENDPOINTS_WITH_BACKLOG } from '../owed/wakes.ts';
@@ -24,7 +24,9 @@ export interface EndpointBacklog {
   capped: boolean;
 }
 
-const listEndpoints = statement<{ after: string }, { id: string }>(ENDPOINTS_WITH_BACKLOG);
+const listEndpoints = statement<Limited & { after: string }, { id: string }>(
+  `SELECT id FROM (${ENDPOINTS_WITH_BACKLOG}) busy WHERE ${allowsEndpointId('busy.id')}`,
+);
 
 const countFronts = statement<{ ids: string[]; limit: number; now: Date }, EndpointBacklog>(
   `SELECT e.id AS endpoint_id, e.disabled_reason IS NOT NULL AS paused, counts.* FROM endpoints e, LATERAL (
@@ -39,10 +41,10 @@ const countFronts = statement<{ ids: string[]; limit: number; now: Date }, Endpo
 );
 
 /** Every endpoint gets an equal part of what is read, and then those that have more share as much again. */
-export async function countBacklogs(sql: Sql, now: Date): Promise<EndpointBacklog[]> {
+export async function countBacklogs(sql: Sql, now: Date, workspaces: WorkspacePatterns): Promise<EndpointBacklog[]> {
   const count = (ids: string[], more: number): Promise<EndpointBacklog[]> =>
     countFronts(sql, { ids, limit: more + Math.ceil(MOST_READ / Math.max(ids.length, 1)), now });
-  const all = (await listEndpoints(sql, { after: BEFORE_EVERY_ID })).map(({ id }) => id);
+  const all = (await listEndpoints(sql, { after: BEFORE_EVERY_ID, workspaces })).map(({ id }) => id);
   const counted = await count(all, 1);
   const large = counted.filter(({ capped }) => capped);
   if (large.length === 0 || large.length > all.length / 2) return counted;
@@ -54,9 +56,9 @@ export async function countBacklogs(sql: Sql, now: Date): Promise<EndpointBacklo
 }
 
 /** Splits the pending deliveries by what they wait for. Only `due` says anything about Hookline's own health. */
-export async function measureBacklog(context: Context): Promise<Backlog> {
+export async function measureBacklog(context: Context, workspaces: WorkspacePatterns): Promise<Backlog> {
   const now = context.clock.now();
-  const endpoints = await countBacklogs(context.db, now);
+  const endpoints = await countBacklogs(context.db, now, workspaces);
   const waiting = endpoints.filter(({ oldestDueAt }) => oldestDueAt).map(({ endpointId }) => endpointId);
   // Without Redis nothing is held by a limit: it is all simply late.
   const atLimit = await context.queue.findAtLimit(waiting).catch(() => new Set<string>());

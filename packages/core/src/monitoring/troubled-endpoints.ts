@@ -1,9 +1,11 @@
 import type { TroubledEndpoint } from '@hookline/contract';
 import {
+  allowsWorkspaceKey,
   endpointState,
   findOwnedEndpoints,
   statement,
   type EndpointRow,
+  type Limited,
   type PageRequest,
   type RowPage,
 } from '@hookline/db';
@@ -23,10 +25,11 @@ type EndpointCondition = Pick<
 >;
 
 // Of the given endpoints, and of all that are failing.
-const listConditions = statement<{ ids: string[] }, EndpointCondition>(
+const listConditions = statement<Limited & { ids: string[] }, EndpointCondition>(
   `SELECT e.id, e.disabled_reason, h.failing_since, e.max_concurrency, e.rate_limit_per_second
    FROM endpoint_health h JOIN endpoints e ON e.id = h.endpoint_id
-   WHERE (h.failing_since IS NOT NULL OR h.endpoint_id = ANY($ids)) AND e.disabled_reason IS DISTINCT FROM 'deleted'`,
+   WHERE (h.failing_since IS NOT NULL OR h.endpoint_id = ANY($ids)) AND e.disabled_reason IS DISTINCT FROM 'deleted'
+     AND ${allowsWorkspaceKey('e.workspace_key')}`,
 );
 
 const listOldestPending = statement<{ ids: string[] }, { endpointId: string; id: string }>(
@@ -51,11 +54,11 @@ function reasonOf(endpoint: EndpointCondition, backlog: EndpointBacklog | undefi
 /** The largest backlog first. It reads pending deliveries and the endpoints' health, and nothing that has ended. */
 export async function listTroubledEndpoints(
   { db, clock }: Context,
-  { after, limit }: PageRequest,
+  { after, limit, workspaces }: PageRequest & Limited,
 ): Promise<RowPage<TroubledEndpoint>> {
   const now = clock.now();
-  const backlogs = new Map((await countBacklogs(db, now)).map((backlog) => [backlog.endpointId, backlog]));
-  const all = (await listConditions(db, { ids: [...backlogs.keys()] }))
+  const backlogs = new Map((await countBacklogs(db, now, workspaces)).map((backlog) => [backlog.endpointId, backlog]));
+  const all = (await listConditions(db, { ids: [...backlogs.keys()], workspaces }))
     .flatMap((endpoint) => {
       const backlog = backlogs.get(endpoint.id);
       const reason = reasonOf(endpoint, backlog, now);

@@ -1,5 +1,6 @@
 import type { Sql } from '../database.ts';
 import { rowsOf, statement } from '../statement.ts';
+import { allowsEndpointId, allowsWorkspaceKey, type Limited } from '../workspace-patterns.ts';
 
 export interface Counts {
   delivered: number;
@@ -33,8 +34,9 @@ const SUMS_IN_RANGE = `sum(delivered) AS delivered, sum(failed) AS failed
   FROM attempt_counts WHERE step_seconds = $stored AND start >= $since`;
 
 /** Over all endpoints, unless one is given. */
-export const countsOverTime = statement<CountRange & { endpointId?: string }, Counts & { start: Date }>(
-  `SELECT start, ${SUMS_IN_RANGE} AND ($endpointId::text IS NULL OR endpoint_id = $endpointId) GROUP BY start`,
+export const countsOverTime = statement<CountRange & Limited & { endpointId?: string }, Counts & { start: Date }>(
+  `SELECT start, ${SUMS_IN_RANGE} AND ($endpointId::text IS NULL OR endpoint_id = $endpointId)
+     AND ${allowsEndpointId('endpoint_id')} GROUP BY start`,
 );
 
 export const countsOfWorkspace = statement<CountRange & { workspaceKey: number }, EndpointCounts>(
@@ -43,7 +45,8 @@ export const countsOfWorkspace = statement<CountRange & { workspaceKey: number }
    )) GROUP BY endpoint_id`,
 );
 
-export const countsOfWorstEndpoints = statement<CountRange & { limit: number }, EndpointCounts>(
+export const countsOfWorstEndpoints = statement<CountRange & Limited & { limit: number }, EndpointCounts>(
   `SELECT sums.* FROM (SELECT endpoint_id, ${SUMS_IN_RANGE} GROUP BY endpoint_id) sums JOIN endpoints e ON e.id = endpoint_id
-   WHERE failed > 0 AND e.disabled_reason IS DISTINCT FROM 'deleted' ORDER BY failed DESC, endpoint_id LIMIT $limit`,
+   WHERE failed > 0 AND e.disabled_reason IS DISTINCT FROM 'deleted' AND ${allowsWorkspaceKey('e.workspace_key')}
+   ORDER BY failed DESC, endpoint_id LIMIT $limit`,
 );

@@ -31,7 +31,7 @@ const MATCHES = `${FILTERS.map(([, column, value]) => `(${value} IS NULL OR ${co
   AND ($workspaceKey IS NULL OR $actorId IS NULL OR NOT by_operator)`;
 
 const candidates = (walked: Record<string, string>): string => `
-  SELECT id, id AS position, 1024 AS bytes, ${MATCHES} AS matches FROM (
+  SELECT id, id AS position, 1024 + coalesce(octet_length(changes), 0) AS bytes, ${MATCHES} AS matches FROM (
     SELECT * FROM audit_entries
     WHERE ${walkIndex({ from: { ...walked, id: '$before::text' }, direction: 'DESC', rows: '$window::int' })}
   ) walked WHERE id >= $floor`;

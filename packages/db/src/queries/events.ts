@@ -14,6 +14,7 @@ import {
 } from '../paging.ts';
 import { statement } from '../statement.ts';
 import { WORKSPACE_IS_LIVE } from '../states.ts';
+import { allowsWorkspaceKey, type Limited } from '../workspace-patterns.ts';
 import { findDeliveryRef } from './deliveries.ts';
 
 export interface EventRow extends StoredPayload {
@@ -94,21 +95,24 @@ export type FoundEvent = EventRow & { workspaceId: string };
 
 const WORKSPACE_ID = `(SELECT w.id FROM workspaces w WHERE w.key = workspace_key AND ${WORKSPACE_IS_LIVE})`;
 
-const findExact = statement<{ text: string }>(
-  `(SELECT FROM events WHERE hashtext(resource_id) = hashtext($text) AND resource_id = $text LIMIT 1)
-   UNION ALL (SELECT FROM events WHERE idempotency_key = $text LIMIT 1)`,
+// It is part of each walk, so that not even a cursor names another workspace's event.
+const ALLOWED = allowsWorkspaceKey('workspace_key');
+
+const findExact = statement<Limited & { text: string }>(
+  `(SELECT FROM events WHERE hashtext(resource_id) = hashtext($text) AND resource_id = $text AND ${ALLOWED} LIMIT 1)
+   UNION ALL (SELECT FROM events WHERE idempotency_key = $text AND ${ALLOWED} LIMIT 1)`,
 );
 
-const search = pagedList<{ text: string; before: string; ofDelivery: string | undefined }>(
+const search = pagedList<Limited & { text: string; before: string; ofDelivery: string | undefined }>(
   'DESC',
   `SELECT id, id AS position, bytes, bool_or(hit) AND ${WORKSPACE_ID} IS NOT NULL AS matches FROM (
      (SELECT id, workspace_key, ${SIZE}, resource_id = $text AS hit FROM events
-      WHERE ${ofResource('$text::text', { from: { id: '$before::text' }, direction: 'DESC', rows: '$window::int' })})
+      WHERE ${ALLOWED} AND ${ofResource('$text::text', { from: { id: '$before::text' }, direction: 'DESC', rows: '$window::int' })})
      UNION ALL
      (SELECT id, workspace_key, ${SIZE}, true FROM events WHERE idempotency_key = $text OFFSET 0)
      UNION ALL
      SELECT id, workspace_key, ${SIZE}, true FROM events WHERE id = ANY(ARRAY[$text, $ofDelivery])
-   ) hits WHERE id < $before GROUP BY id, workspace_key, bytes`,
+   ) hits WHERE id < $before AND ${ALLOWED} GROUP BY id, workspace_key, bytes`,
 );
 
 /** With its workspace's payload version. */
@@ -121,12 +125,13 @@ const loadFound = statement<{ ids: string[] }, SearchHit>(
 );
 
 /** The events of a deleted workspace are stored for a while yet, and can make a page short. */
-export async function searchEvents(sql: Sql, typed: string, page: PageRequest): Promise<RowPage<SearchHit>> {
-  const { after: before = AFTER_EVERY_ID, limit } = page;
+export async function searchEvents(sql: Sql, typed: string, page: PageRequest & Limited): Promise<RowPage<SearchHit>> {
+  const { after: before = AFTER_EVERY_ID, limit, workspaces } = page;
   // Spaces around an id come from pasting it, unless a key really has them.
-  const text = typed === typed.trim() || (await findExact(sql, { text: typed })).length > 0 ? typed : typed.trim();
+  const text =
+    typed === typed.trim() || (await findExact(sql, { text: typed, workspaces })).length > 0 ? typed : typed.trim();
   const ofDelivery = (await findDeliveryRef(sql, text))?.eventId;
-  return search(sql, { text, before, ofDelivery, limit, window: limit + LIMITS.pageItems }, async (ids) =>
+  return search(sql, { text, before, ofDelivery, workspaces, limit, window: limit + LIMITS.pageItems }, async (ids) =>
     (await loadFound(sql, { ids })).filter((row) => row.workspaceId !== null).map(withPayload),
   );
 }

@@ -5,6 +5,7 @@ import { AFTER_EVERY_ID, pagedList, walkIndex, type Direction, type PageRequest,
 import { typeMatches } from '../patterns.ts';
 import { statement } from '../statement.ts';
 import { BEFORE_EVERY_ID, WORKSPACE_IS_LIVE } from '../states.ts';
+import { allowsSomeOf, allowsWorkspaceId, allowsWorkspaceKey, type Limited } from '../workspace-patterns.ts';
 import { loadEndpoints, type EndpointRow } from './endpoints.ts';
 import { loadEventTypes, type EventTypeRow } from './event-types.ts';
 import type { ApiKeyRow, OperatorKeyRow } from './keys.ts';
@@ -75,17 +76,21 @@ export function pageOfApiKeys(sql: Sql, workspaceKey: number, page: PageRequest)
 
 export type FreezeRow = Freeze & { workspace: { id: string | null } | null };
 
-const freezes = pagedList<PageRequest & { workspaceKey: number | null }>(
+const freezes = pagedList<PageRequest & Limited & { workspaceKey: number | null }>(
   'DESC',
   candidates('freezes', {
     direction: 'DESC',
-    where: `(workspace_key IS NULL OR workspace_key = coalesce($workspaceKey, workspace_key)
+    where: `(workspace_key IS NULL OR workspace_key = coalesce($workspaceKey, workspace_key) AND ${allowsWorkspaceKey('workspace_key')}
              AND EXISTS (SELECT FROM workspaces w WHERE w.key = workspace_key AND ${WORKSPACE_IS_LIVE}))`,
   }),
 );
 
 /** Those in force: in one workspace, or with null in any. */
-export function pageOfFreezes(sql: Sql, workspaceKey: number | null, page: PageRequest): Promise<RowPage<FreezeRow>> {
+export function pageOfFreezes(
+  sql: Sql,
+  workspaceKey: number | null,
+  page: PageRequest & Limited,
+): Promise<RowPage<FreezeRow>> {
   const include = { workspace: { select: { id: true } } };
   return freezes(sql, { ...page, workspaceKey }, (ids) =>
     sql.models((m) => m.freeze.findMany({ where: { id: { in: ids } }, include, orderBy: { id: 'desc' } })),
@@ -93,13 +98,14 @@ export function pageOfFreezes(sql: Sql, workspaceKey: number | null, page: PageR
 }
 
 /** With `seenBy`, a workspace's id, only the types that it sees. */
-type EventTypePage = PageRequest & { seenBy?: string };
+type EventTypePage = PageRequest & Limited & { seenBy?: string };
 
 const eventTypes = pagedList<EventTypePage>(
   'ASC',
   candidates('event_types', {
     key: 'name',
-    where: `($seenBy::text IS NULL OR workspaces = '{}' OR ${typeMatches('workspaces', '$seenBy')})`,
+    where: `($seenBy::text IS NULL OR workspaces = '{}' OR ${typeMatches('workspaces', '$seenBy')})
+      AND ${allowsSomeOf('workspaces')}`,
     large: ['description', 'schema', 'example', 'before', 'workspaces::text'],
   }),
 );
@@ -108,10 +114,10 @@ export function pageOfEventTypes(sql: Sql, page: EventTypePage): Promise<RowPage
   return eventTypes(sql, page, (names) => loadEventTypes(sql, { names }));
 }
 
-const workspaces = pagedList<PageRequest & { pattern?: string }>(
+const workspaces = pagedList<PageRequest & Limited & { pattern?: string }>(
   'ASC',
   candidates('workspaces', {
-    where: '($pattern::text IS NULL OR id ILIKE $pattern OR name ILIKE $pattern)',
+    where: `($pattern::text IS NULL OR id ILIKE $pattern OR name ILIKE $pattern) AND ${allowsWorkspaceId('id')}`,
     large: ['policy::text', 'policy::text', 'metadata'],
   }),
 );
@@ -121,7 +127,10 @@ const loadWorkspaces = statement<{ ids: string[] }, WorkspaceRow>(
 );
 
 /** A search reads on until the page is full, so it is the one list whose cost grows with its table. */
-export function pageOfWorkspaces(sql: Sql, page: PageRequest & { search?: string }): Promise<RowPage<WorkspaceRow>> {
+export function pageOfWorkspaces(
+  sql: Sql,
+  page: PageRequest & Limited & { search?: string },
+): Promise<RowPage<WorkspaceRow>> {
   const pattern = page.search && `%${page.search.replace(/[\\%_]/g, '\\$&')}%`;
   return workspaces(sql, { ...page, pattern }, (ids) => loadWorkspaces(sql, { ids }));
 }

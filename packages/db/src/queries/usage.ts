@@ -3,6 +3,7 @@
 import type { Sql } from '../database.ts';
 import type { PageRequest, RowPage } from '../paging.ts';
 import { statement } from '../statement.ts';
+import { allowsWorkspaceId, type Limited } from '../workspace-patterns.ts';
 
 export interface UsageRow {
   workspaceId: string;
@@ -20,9 +21,9 @@ export const USAGE_POSITION = /^\d{1,6} [\w.:-]+$/;
 
 const DAY_MS = 86_400_000;
 
-type UsagePage = PageRequest & { workspaceId?: string; since?: Date; until?: Date };
+type UsagePage = PageRequest & Limited & { workspaceId?: string; since?: Date; until?: Date };
 
-const WANTED = `($workspaceId::text IS NULL OR workspace_id = $workspaceId)
+const WANTED = `($workspaceId::text IS NULL OR workspace_id = $workspaceId) AND ${allowsWorkspaceId('workspace_id')}
   AND (day, workspace_id) > ('epoch'::date + $afterDay::int, $afterWorkspace)
   AND ($since::timestamptz IS NULL OR day >= $since::timestamptz::date)
   AND ($until::timestamptz IS NULL OR day <= ($until::timestamptz - interval '1 millisecond')::date)`;

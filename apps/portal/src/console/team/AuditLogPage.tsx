@@ -40,7 +40,7 @@ export function AuditLogPage(): ReactNode {
     <>
       <PageHeader
         title="Audit log"
-        summary="Who changed what, in all workspaces, newest first. It names the fields, and never their values."
+        summary="Who changed what and who read payloads, in all workspaces, newest first. Secrets are masked."
       />
       <Card flush>
         <FilterBar names={FILTERS}>
@@ -57,7 +57,7 @@ export function AuditLogPage(): ReactNode {
             ))}
           </ChoiceFilter>
           <TextFilter name="workspace_id" label="Workspace ID" placeholder="Any" />
-          <TextFilter name="actor_id" label="ID of the key" placeholder="Any" />
+          <TextFilter name="actor_id" label="ID of the key or person" placeholder="Any" />
           <TextFilter name="target_id" label="ID of what was changed" placeholder="Any" />
           <TimeFilters />
         </FilterBar>

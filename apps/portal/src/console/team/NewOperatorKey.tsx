@@ -6,20 +6,29 @@ import { Choice, Group, Input } from '../../components/Fields.tsx';
 import { Form } from '../../components/Form.tsx';
 import { ShownOnce } from '../../components/ShownOnce.tsx';
 import { TimeInput } from '../../components/TimeInput.tsx';
+import { splitNames } from '../../text/lists.ts';
 
 const ROLES: Record<Role, string> = {
-  read: 'Sees everything, payloads included, except operator keys and the audit log.',
+  read: 'Sees everything except operator keys and the audit log.',
   support: 'Also redelivers, recovers, sends tests and opens read-only portals.',
+  backend: 'For your application. Also publishes, and changes workspaces, their keys and endpoints.',
   admin: 'Does all that the admin key does.',
-  publish: 'Only publishes. This is for your backend, and cannot sign in here.',
+  publish: 'Only publishes, and cannot sign in here.',
 };
 
 export function NewOperatorKey({ close }: { close: () => void }): ReactNode {
   const api = useApi();
   const [key, setKey] = useState<string>();
   const [expiry, setExpiry] = useState('');
+  const [chosen, setChosen] = useState<Role>('read');
   const create = async (entries: Entries): Promise<void> => {
-    const body = { name: entries.text('name'), role: entries.text('role') as Role, expires_at: expiry || null };
+    const body = {
+      name: entries.text('name'),
+      role: chosen,
+      workspaces: entries.has('workspaces') ? splitNames(entries.text('workspaces')) : null,
+      payloads: !entries.has('payloads'),
+      expires_at: expiry || null,
+    };
     setKey((await api.request('POST /operator-keys', { body })).key);
   };
   if (key) return <ShownOnce label="Operator key" secret={key} onDone={close} />;
@@ -35,10 +44,22 @@ export function NewOperatorKey({ close }: { close: () => void }): ReactNode {
             value={role}
             label={role}
             hint={hint}
-            defaultChecked={role === 'read'}
+            defaultChecked={role === chosen}
+            onChange={() => setChosen(role as Role)}
           />
         ))}
       </Group>
+      {chosen !== 'admin' && (
+        <Input
+          name="workspaces"
+          label="Only these workspaces"
+          placeholder="All"
+          hint="IDs, or prefixes such as test_*, with commas between."
+        />
+      )}
+      {(chosen === 'read' || chosen === 'support') && (
+        <Choice name="payloads" label="Hide payloads" hint="It sees no event data, responses or their headers." />
+      )}
       <Group
         name="expires_at"
         label="Expires"

@@ -12,6 +12,7 @@ import { PageHeader } from '../../components/PageHeader.tsx';
 import { Pager, usePageQuery } from '../../components/Pager.tsx';
 import { Table } from '../../components/Table.tsx';
 import { Time } from '../../components/Time.tsx';
+import { limitsText } from '../../text/rights.ts';
 import { KeysMadeBy } from './KeysMadeBy.tsx';
 import { NewOperatorKey } from './NewOperatorKey.tsx';
 
@@ -55,7 +56,10 @@ export function OperatorKeysPage(): ReactNode {
   );
   return (
     <>
-      <PageHeader title="Operator keys" summary="One for each person or program. They work in all workspaces.">
+      <PageHeader
+        title="Operator keys"
+        summary="One for each person or program. They work in all workspaces, unless limited."
+      >
         <DialogButton label="Create key" title="Create an operator key" className="primary">
           {(close) => <NewOperatorKey close={close} />}
         </DialogButton>
@@ -72,7 +76,15 @@ export function OperatorKeysPage(): ReactNode {
                 columns={[
                   { title: 'Name', className: 'main', cell: (key) => holder(key, makerOf(key, page.data)) },
                   { title: 'ID', className: 'extra muted', cell: (key) => <code>{key.id}</code> },
-                  { title: 'Role', cell: (key) => key.role },
+                  {
+                    title: 'Role',
+                    cell: (key) => (
+                      <>
+                        {key.role}
+                        <div className="muted small">{limitsText(key)}</div>
+                      </>
+                    ),
+                  },
                   { title: 'Last used', className: 'extra muted', cell: (key) => timeOrNever(key.last_used_at) },
                   { title: 'Expires', className: 'extra muted', cell: (key) => timeOrNever(key.expires_at) },
                   { title: 'Action', cell: revoke },

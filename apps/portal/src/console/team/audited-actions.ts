@@ -1,7 +1,8 @@
 import type { RouteName, Routes } from '@hookline/contract';
 
 type Unaudited = { method: 'get' } | { changesNothing: true } | { access: 'publish' };
-type Action = { [Name in RouteName]: Routes[Name] extends Unaudited ? never : Name }[RouteName] | 'disableEndpoint';
+type Action =
+  { [Name in RouteName]: Routes[Name] extends Unaudited ? never : Name }[RouteName] | 'disableEndpoint' | 'readPayload';
 
 /** The table of routes would bring every schema into the page. The type keeps this list complete instead. */
 const SUBJECTS: Record<Action, string> = {
@@ -23,6 +24,7 @@ const SUBJECTS: Record<Action, string> = {
   createWorkspace: 'Workspaces',
   updateWorkspace: 'Workspaces',
   deleteWorkspace: 'Workspaces',
+  readPayload: 'Access',
   createOperatorKey: 'Access',
   revokeOperatorKey: 'Access',
   createApiKey: 'Access',

@@ -31,7 +31,7 @@ const COLUMNS: Column<ApiKey>[] = [
 
 export function ApiKeys({ workspaceId: id }: { workspaceId: string }): ReactNode {
   const api = useApi();
-  const { isAdmin } = useRights();
+  const { canManage } = useRights();
   const keys = useAnswer('GET /workspaces/{id}/api-keys', { params: { id }, query: usePageQuery() });
   const create = (
     <DialogButton label="Create key" title="Create an API key">
@@ -51,7 +51,7 @@ export function ApiKeys({ workspaceId: id }: { workspaceId: string }): ReactNode
     </ConfirmButton>
   );
   return (
-    <Card title="API keys" actions={isAdmin && create} flush>
+    <Card title="API keys" actions={canManage && create} flush>
       <Loaded query={keys}>
         {(page) => (
           <>
@@ -60,7 +60,7 @@ export function ApiKeys({ workspaceId: id }: { workspaceId: string }): ReactNode
               rows={page.data}
               keyOf={(key) => key.id}
               empty={<Empty title="No keys">A key gives access to this workspace alone.</Empty>}
-              columns={isAdmin ? [...COLUMNS, { title: 'Action', cell: revoke }] : COLUMNS}
+              columns={canManage ? [...COLUMNS, { title: 'Action', cell: revoke }] : COLUMNS}
             />
             <Pager page={page} />
           </>

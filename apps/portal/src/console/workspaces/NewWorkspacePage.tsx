@@ -6,6 +6,7 @@ import type { Entries } from '../../components/entries.ts';
 import { Input } from '../../components/Fields.tsx';
 import { Form } from '../../components/Form.tsx';
 import { PageHeader } from '../../components/PageHeader.tsx';
+import { useRights } from '../rights.ts';
 import { readWorkspace, WorkspaceFields } from './WorkspaceFields.tsx';
 
 const BACK = { to: '/workspaces', label: 'Workspaces' };
@@ -13,6 +14,7 @@ const BACK = { to: '/workspaces', label: 'Workspaces' };
 export function NewWorkspacePage(): ReactNode {
   const api = useApi();
   const navigate = useNavigate();
+  const { workspaces } = useRights();
   const create = async (entries: Entries): Promise<void> => {
     const body = { id: entries.text('id') || undefined, ...readWorkspace(entries) };
     const { id } = await api.request('POST /workspaces', { body });
@@ -27,8 +29,9 @@ export function NewWorkspacePage(): ReactNode {
           <Input
             name="id"
             label="ID"
-            placeholder="Made for you if empty"
-            hint="Your own ID for this customer, if you like. It cannot be changed."
+            required={workspaces !== null}
+            placeholder={workspaces?.join(', ') ?? 'Made for you if empty'}
+            hint={`Your own ID for this customer, ${workspaces ? 'among those that you are limited to' : 'if you like'}. It cannot be changed.`}
           />
         </Form>
       </Card>

@@ -23,7 +23,7 @@ import { readWorkspace, WorkspaceFields } from './WorkspaceFields.tsx';
 export function WorkspacePage(): ReactNode {
   const api = useApi();
   const { id = '' } = useParams();
-  const { isAdmin, canSupport } = useRights();
+  const { canManage, canSupport } = useRights();
   const query = useExactAnswer('GET /workspaces/{id}', { params: { id } });
   const save = async (entries: Entries, { policy, own_policy }: Workspace): Promise<void> => {
     const body = entries.changes(readWorkspace);
@@ -46,7 +46,7 @@ export function WorkspacePage(): ReactNode {
                 Open portal
               </PortalLink>
             )}
-            {isAdmin && (
+            {canManage && (
               <>
                 <Link className="button" to={`/publish?workspace=${id}`}>
                   Publish a trial event
@@ -55,7 +55,7 @@ export function WorkspacePage(): ReactNode {
               </>
             )}
           </PageHeader>
-          {isAdmin ? (
+          {canManage ? (
             <Card title="Settings">
               <Form submit="Save settings" done="Saved" onSubmit={(entries) => save(entries, workspace)}>
                 <div className="field-grid">
@@ -67,7 +67,7 @@ export function WorkspacePage(): ReactNode {
             <WorkspaceFacts workspace={workspace} />
           )}
           <ApiKeys workspaceId={id} />
-          {isAdmin && <PolicyForm workspace={workspace} />}
+          {canManage && <PolicyForm workspace={workspace} />}
         </>
       )}
     </Loaded>

@@ -18,7 +18,7 @@ export function WorkspacesPage(): ReactNode {
   return (
     <>
       <PageHeader title="Workspaces" summary="One for each customer, with its own endpoints, keys and policy.">
-        {useRights().isAdmin && (
+        {useRights().canManage && (
           <Link className="button primary" to="/new-workspace">
             Create workspace
           </Link>

@@ -94,6 +94,7 @@ function DeliveryView({ delivery }: { delivery: DeliveryDetail }): ReactNode {
           <Payload
             label="Request body"
             json={delivery.request_body}
+            redacted={delivery.redacted}
             absent={
               isDeleted
                 ? 'The body cannot be shown, since the endpoint has been deleted.'

@@ -9,6 +9,7 @@ import { Code } from '../../components/Code.tsx';
 import { ErrorNotice } from '../../components/ErrorNotice.tsx';
 import { Select, TextArea } from '../../components/Fields.tsx';
 import { typedJson } from '../../text/json.ts';
+import { HIDDEN_PAYLOAD } from '../../text/rights.ts';
 import { formatTime } from '../../text/times.ts';
 
 const HINT =
@@ -73,7 +74,7 @@ function Preview({ endpointId: id, template }: { endpointId: string; template: s
     setChosen(sample.key);
     const body = { ...sample.event, template: template ? typedJson('template', template) : null };
     const answer = await api.request('POST /webhook-endpoints/{id}/preview', { params: { id }, body });
-    setShown({ template, key: sample.key, body: answer.body });
+    setShown({ template, key: sample.key, body: answer.body ?? HIDDEN_PAYLOAD });
   });
   return (
     <>

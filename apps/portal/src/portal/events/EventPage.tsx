@@ -30,6 +30,7 @@ export function EventPage(): ReactNode {
             <Payload
               label="Data"
               json={event.erased ? null : (exactField(event, 'data') ?? 'null')}
+              redacted={event.redacted}
               absent="This event's data has been erased."
             />
             <Card title="Details">

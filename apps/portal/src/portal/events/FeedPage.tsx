@@ -21,7 +21,8 @@ const FILTERS = ['q', 'type', 'since', 'until'];
 const PREVIEW_LENGTH = 160;
 
 function previewOf(event: Exact<FeedEvent>): string {
-  return event.erased ? 'Erased' : (exactField(event, 'data') ?? 'null').slice(0, PREVIEW_LENGTH);
+  if (event.erased) return 'Erased';
+  return event.redacted ? 'Hidden' : (exactField(event, 'data') ?? 'null').slice(0, PREVIEW_LENGTH);
 }
 
 export function FeedPage(): ReactNode {

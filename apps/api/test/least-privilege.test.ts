@@ -1,0 +1,286 @@
+// The walks take their routes from the route table, so a new route is covered as soon as it is there.
+import { payloadPlacesOf, ROUTES } from '@hookline/contract';
+import { ok } from '../../../test/support/caller.ts';
+import { startClockedSystem } from '../../../test/support/clocked-system.ts';
+import { startReceiver } from '../../../test/support/receiver.ts';
+import { ADMIN_KEY } from '../../../test/support/system.ts';
+import { until } from '../../../test/support/until.ts';
+
+const system = await startClockedSystem();
+const { admin, clock } = system;
+const routes = Object.entries(ROUTES).map(([name, route]) => ({ name, ...route }));
+const MARKER = 'marker-in-a-payload';
+
+const newKey = (role, more = {}) => ok(admin.post('/operator-keys', { name: role, role, ...more }));
+const as = ({ key }, workspace) => system.as(key, workspace && { 'workspace-id': workspace });
+const linkBy = async (maker) =>
+  system.as((await ok(maker.post('/portal-links', { read_only: true }))).url.split('=')[1]);
+const logOf = async (query, caller = admin) => (await ok(caller.get(`/audit-log?${query}`))).data;
+
+async function sessionOf({ key }, workspace) {
+  const [cookie] = (await system.as(key).post('/console-session')).headers.get('set-cookie').split(';');
+  return system.as(undefined, { cookie, origin: system.url, 'workspace-id': workspace });
+}
+
+const receiver = await startReceiver(
+  (_request, response) => void response.writeHead(500, { 'x-echo': MARKER }).end(MARKER),
+);
+
+/** A workspace with one of everything, and a delivery that has failed once. `ids` has each by its name in a path. */
+async function furnish(id) {
+  const workspace = await system.workspace({ id, name: id, payload_version: '2020-01-01' });
+  const endpoint = await workspace.addEndpoint(receiver, { description: id });
+  const more = { resource_id: 'shared', idempotency_key: 'shared', data_before: { '2021-01-01': { old: MARKER } } };
+  const event = await workspace.publish('thing.happened', { new: MARKER }, more);
+  const delivery = await workspace.attempted(endpoint);
+  const made = async (path, body) => (await ok(admin.post(path, body, { 'workspace-id': id }))).id;
+  await ok(admin.put(`/event-types/only.${id}`, { description: id, workspaces: [id] }));
+  const ids = {
+    workspaces: id,
+    'api-keys': (await ok(workspace.get('/me'))).key_id,
+    'webhook-endpoints': endpoint.id,
+    events: event.id,
+    deliveries: delivery.id,
+    recoveries: await made(`${endpoint.path}/recover`, { since: '2040-01-01' }),
+    freezes: await made('/freezes', { events: ['other'], reason: id }),
+    cancellations: await made('/cancellations', { events: ['other'] }),
+    erasures: await made('/erasures', { resource_id: 'other' }),
+    'event-types': `only.${id}`,
+  };
+  return { ...workspace, endpoint, event, ids };
+}
+
+const [own, other] = [await furnish('test_own'), await furnish('live_other')];
+
+/** A request that the route would take, about the things of that workspace. */
+function callOn(caller, { name, method, path, body }, { ids }, query = '') {
+  const filled = path.replace(/([\w-]+)\/\{\w+\}/g, (_whole, kind) => `${kind}/${ids[kind] ?? 'x'}`);
+  const event = { type: 'a', data: 1, workspace_id: ids.workspaces };
+  const valid = {
+    createWorkspace: { id: ids.workspaces, name: 'A' },
+    createApiKey: { scopes: ['read'] },
+    publish: event,
+    publishBatch: { events: [event] },
+    previewBody: { event_id: ids.events },
+    recover: { since: '2040-01-01' },
+    previewRecovery: { since: '2020-01-01' },
+  }[name];
+  return caller[method](filled + (name === 'search' ? '?q=shared' : query), body && (valid ?? {}));
+}
+
+describe('workspaces', () => {
+  test('no route tells a limited key of another workspace, or changes one', async () => {
+    const key = await newKey('backend', { workspaces: ['test_*', 'o*'] });
+    const secrets = Object.values(other.ids);
+    const entries = await logOf(`workspace_id=${other.id}`);
+    const wrong = [];
+    for (const route of routes) {
+      const namesOne = /\{/.test(route.path) || route.access === 'publish' || route.name === 'createWorkspace';
+      for (const named of [undefined, own.id, other.id]) {
+        const { status, text } = await callOn(as(key, named), route, other);
+        const mustRefuse = namesOne || (named === other.id && route.access !== 'public');
+        const isRight =
+          status < 300 ? !mustRefuse && !secrets.some((id) => text.includes(id)) : [403, 404, 422].includes(status);
+        if (!isRight) wrong.push(`${route.name} in ${named}: ${status} ${text}`);
+      }
+      if (route.query?.shape.workspace_id) {
+        const { status } = await callOn(as(key), route, own, `?workspace_id=${other.id}`);
+        if (status !== 403 && status !== 404) wrong.push(`${route.name} with workspace_id: ${status}`);
+      }
+    }
+    expect(wrong).toEqual([]);
+    expect(await logOf(`workspace_id=${other.id}`)).toEqual(entries);
+    expect((await as(key, 'operator').get('/events')).status).toBe(404);
+    expect((await as(key).get('~/admin/queues/api/queues')).status).toBe(403);
+  });
+
+  test('it reads all of its own, and its lists and figures have only that', async () => {
+    const key = await newKey('read', { workspaces: ['test_*'] });
+    const session = await sessionOf(key, own.id);
+    const reads = routes.filter(({ method, role, path }) => method === 'get' && !role && !path.startsWith('/formats/'));
+    for (const route of reads)
+      expect([route.name, (await callOn(session, route, own)).status]).toEqual([route.name, 200]);
+    expect((await session.get(`/workspaces/${other.id}`)).status).toBe(404);
+
+    const get = (path) => ok(as(key).get(path));
+    const lists = ['/search?q=shared&', '/usage?', '/freezes?', '/stats/troubled-endpoints?', '/export/deliveries?'];
+    for (const path of lists)
+      expect([path, await get(`${path}limit=2`)]).toMatchObject([
+        path,
+        { data: [{ workspace_id: own.id }], has_more: false },
+      ]);
+    expect(await get('/workspaces?limit=1')).toMatchObject({ data: [{ id: own.id }], has_more: false });
+    await until(async () => (await ok(admin.get('/stats/overview'))).throughput.failed === 2);
+    expect(await get('/stats/overview')).toMatchObject({
+      throughput: { failed: 1 },
+      backlog: { retrying: 1 },
+      worst_endpoints: [{ workspace_id: own.id }],
+    });
+    await ok(admin.put('/event-types/both', { description: '', workspaces: [other.id, 't*'] }));
+    expect((await get('/event-types')).data.map(({ workspaces }) => workspaces)).toEqual([['test_*'], [own.id]]);
+    const { id } = await ok(admin.post('/cancellations', { events: ['other'] }));
+    expect((await as(key).get(`/cancellations/${id}`)).status).toBe(403);
+  });
+
+  test('rights that do not go together are refused', async () => {
+    for (const [rights, field] of [
+      [{ role: 'admin', workspaces: ['a'] }, 'workspaces'],
+      [{ role: 'read', workspaces: [] }, 'workspaces'],
+      [{ role: 'read', workspaces: ['a*b'] }, 'workspaces[0]'],
+      [{ role: 'backend', payloads: false }, 'payloads'],
+    ])
+      expect((await admin.post('/operator-keys', { name: 'A', ...rights })).body.error).toMatchObject({
+        code: 'VALIDATION_FAILED',
+        field,
+      });
+  });
+});
+
+describe('payloads', () => {
+  const SHOWING = ['listEvents', 'getEvent', 'search', 'previewBody', 'getDelivery', 'findDelivery', 'exportEvents'];
+  const questions = routes.filter(({ method, changesNothing }) => method === 'get' || changesNothing);
+
+  async function routesThatSay(caller, wanted) {
+    const names = [];
+    for (const route of questions) if ((await callOn(caller, route, own)).text.includes(wanted)) names.push(route.name);
+    return names;
+  }
+
+  test('the routes that give a marker are those whose schemas say so', async () => {
+    expect(await routesThatSay(system.as(ADMIN_KEY, { 'workspace-id': own.id }), MARKER)).toEqual(SHOWING);
+    expect(routes.filter(payloadPlacesOf).map(({ name }) => name)).toEqual(SHOWING);
+  });
+
+  test('with payloads: false, none gives it to a key, its session or their links', async () => {
+    const key = await newKey('support', { payloads: false });
+    const [holder, session] = [as(key, own.id), await sessionOf(key, own.id)];
+    for (const caller of [holder, session, await linkBy(holder), await linkBy(session)])
+      expect(await routesThatSay(caller, MARKER)).toEqual([]);
+    expect(await routesThatSay(holder, '"redacted":true')).toEqual(SHOWING);
+    const hidden = { response_body: null, request_headers: null, response_headers: null, redacted: true };
+    expect(await ok(holder.get(`~/v2/webhooks/${own.endpoint.id}/deliveries/${own.ids.deliveries}`))).toMatchObject({
+      request_body: null,
+      redacted: true,
+      attempts: [{ response_status: 500, ...hidden }],
+    });
+    expect((await ok(holder.get('/export/events'))).data).toMatchObject([
+      { data: null, data_before: null, redacted: true },
+    ]);
+    expect(await logOf(`action=readPayload&actor_id=${key.id}`)).toEqual([]);
+  });
+
+  test('staff who are given one leave an entry for each workspace and minute; applications and customers leave none', async () => {
+    const [reader, support, backend, person] = await Promise.all(
+      ['read', 'support', 'backend', 'admin'].map((role) => newKey(role)),
+    );
+    const readsOf = async ({ id }) =>
+      (await logOf(`action=readPayload&actor_id=${id}`)).map(({ workspace_id }) => workspace_id).sort();
+    const path = `/events/${own.event.id}`;
+    for (const caller of [
+      own,
+      as(backend, own.id),
+      as(person, own.id),
+      await linkBy(as(backend, own.id)),
+      await linkBy(own),
+    ])
+      await ok(caller.get(path));
+    await ok(as(reader, own.id).get('/events?type=none'));
+    expect(await logOf('action=readPayload&actor_id=admin')).toEqual([]);
+    expect(await Promise.all([backend, person, reader].map(readsOf))).toEqual([[], [], []]);
+
+    await Promise.all([
+      as(reader, own.id).get(path),
+      as(reader).get('/search?q=shared'),
+      as(reader).get('/export/events'),
+    ]);
+    expect(await readsOf(reader)).toEqual([other.id, own.id]);
+    clock.advance(60);
+    await ok(as(reader, own.id).get(`/deliveries/${own.ids.deliveries}`));
+    expect(await readsOf(reader)).toEqual([other.id, own.id, own.id]);
+
+    const session = await sessionOf(person, own.id);
+    for (const caller of [session, await linkBy(session), await linkBy(as(support, own.id))])
+      await ok(caller.get(path));
+    expect([await readsOf(person), await readsOf(support)]).toEqual([[own.id, own.id], [own.id]]);
+  });
+
+  test('one whose reading cannot be recorded is not given', async () => {
+    const reader = as(await newKey('read'), own.id);
+    await system.sql('ALTER TABLE audit_entries ADD CONSTRAINT refuse CHECK (false) NOT VALID');
+    const { status } = await reader.get('/events');
+    await system.sql('ALTER TABLE audit_entries DROP CONSTRAINT refuse');
+    expect(status).toBe(500);
+  });
+});
+
+test('the role backend onboards a customer, and gets no template by any way', async () => {
+  const key = await newKey('backend', { workspaces: ['new_*'] });
+  const backend = as(key, 'new_1');
+  expect((await as(key).post('/workspaces', { name: 'No id' })).status).toBe(403);
+  await ok(backend.post('/workspaces', { id: 'new_1', name: 'New' }));
+  const fields = { url: receiver.url, events: ['none'] };
+  const link = system.as((await ok(backend.post('/portal-links'))).url.split('=')[1]);
+  for (const caller of [backend, link]) await ok(caller.post('/webhook-endpoints', fields));
+  await ok(backend.post('/events', { type: 'a', data: 1 }));
+  expect((await backend.post('/webhook-endpoints', { ...fields, template: { a: 1 } })).status).toBe(403);
+  expect((await backend.patch('/workspaces/new_1', { policy: { endpoint_templates: true } })).status).toBe(403);
+  await ok(backend.delete('/workspaces/new_1'));
+});
+
+describe('changes', () => {
+  const latest = async (workspace, caller = admin) =>
+    (await logOf(`workspace_id=${workspace.id}&limit=1`, caller))[0].changes;
+
+  test("an endpoint's entry has what really changed, with secrets and the query masked", async () => {
+    const workspace = await system.workspace();
+    const [secret, headers] = ['a-secret-of-the-customer', { 'X-Token': 'one' }];
+    const { path } = await workspace.addEndpoint(`${receiver.url}?token=one`, { secret, headers });
+    const change = async (body) => (await ok(workspace.patch(path, body))) && latest(workspace, workspace);
+    const masked = `${receiver.url}?token=********`;
+    expect(await change({ url: masked, secret, headers, ordered: false, status: 'enabled' })).toEqual({});
+    expect(await change({ url: `${receiver.url}/new?token=two`, status: 'disabled', events: ['*'] })).toEqual({
+      url: { from: masked, to: `${receiver.url}/new?token=********` },
+      status: { from: 'enabled', to: 'disabled' },
+    });
+    expect(await change({ secret: `${secret}-2`, headers: { 'X-Token': 'two' } })).toEqual({
+      secret: { from: '********', to: '********' },
+      headers: { from: { 'X-Token': '********' }, to: { 'X-Token': '********' } },
+    });
+    await ok(workspace.patch(path, '{"filter":{"data.n":12345678901234567890}}'));
+    expect((await workspace.get('/audit-log?limit=1')).text).toContain('"to":{"data.n":12345678901234567890}');
+  });
+
+  test('changes at the same time each name the value that they replaced', async () => {
+    const { id } = await system.workspace({ name: '0' });
+    await Promise.all([1, 2, 3, 4].map((n) => ok(admin.patch(`/workspaces/${id}`, { name: String(n) }))));
+    const froms = (await logOf(`workspace_id=${id}&action=updateWorkspace`)).map(({ changes }) => changes.name.from);
+    expect([...froms, (await ok(admin.get(`/workspaces/${id}`))).name].sort()).toEqual(['0', '1', '2', '3', '4']);
+  });
+
+  test("incidents have their conditions, and a workspace is not told the operator's own notes", async () => {
+    const workspace = await system.workspace();
+    const made = (to) => ({ from: null, to });
+    const conditions = { workspace_id: made(workspace.id), events: made(['a.*']) };
+    await ok(admin.post('/freezes', { workspace_id: workspace.id, events: ['a.*'], reason: 'Fraud?' }));
+    expect([await latest(workspace), await latest(workspace, workspace)]).toEqual([
+      { ...conditions, reason: made('Fraud?') },
+      conditions,
+    ]);
+    await ok(
+      admin.post('/cancellations', { workspace_id: workspace.id, events: ['a.*'], since: '2020-01-01', erase: false }),
+    );
+    expect(await latest(workspace)).toEqual({ ...conditions, since: made('2020-01-01T00:00:00.000Z') });
+    await ok(
+      admin.patch(`/workspaces/${workspace.id}`, {
+        name: 'Test',
+        metadata: { risk: 'high' },
+        policy: { timeout_seconds: 3 },
+      }),
+    );
+    const policy = { from: { timeout_seconds: 10 }, to: { timeout_seconds: 3 } };
+    expect([await latest(workspace), await latest(workspace, workspace)]).toEqual([
+      { policy, metadata: { from: {}, to: { risk: 'high' } } },
+      { policy },
+    ]);
+  });
+});
