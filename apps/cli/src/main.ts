@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { loadEnvFile } from '@hookline/runtime';
 import { Command } from 'commander';
+import { addApplyCommand } from './commands/apply.ts';
 import { addAuditCommand } from './commands/audit.ts';
 import { addCancelCommands } from './commands/cancel.ts';
 import { addDeliveriesCommand } from './commands/deliveries.ts';
@@ -35,6 +36,7 @@ addListenCommand(program);
 addPublishCommand(program);
 addRelayCommand(program);
 addImportCommand(program);
+addApplyCommand(program);
 addDeliveriesCommand(program);
 addMissingCommand(program);
 addRecoverCommand(program);

@@ -1,6 +1,7 @@
 // A payload version is a UTC day, as `2027-03-01`, so versions compare as text. What is filed under a date, be it an
 // event's data or a type's schema, is for the readers whose version is before that date.
 import { invalid } from './errors.ts';
+import type { RawJson } from './json-text.ts';
 
 export const MAX_PAYLOAD_DATES = 8;
 
@@ -29,3 +30,6 @@ export function checkPayloadVersion(version: string | null | undefined, now: Dat
 export function versionOf(endpoint: { payloadVersion: string | null }, workspace: { payloadVersion: string }): string {
   return endpoint.payloadVersion ?? workspace.payloadVersion;
 }
+
+/** A `data_before` as it was written. The client sends it so, and the API checks it. */
+export const rawEntries = (json: RawJson): Record<string, RawJson> => json as unknown as Record<string, RawJson>;

@@ -7,16 +7,15 @@ import { Option, type Command } from 'commander';
 import { connectToWorkspace } from '../connection.ts';
 import { CommandError } from '../failure.ts';
 import { commaList, webUrl, wholeNumber } from '../input/option-values.ts';
+import { pull, type PullOptions } from '../listen/pull.ts';
 import { createReceiver, type Behaviour } from '../listen/receiver.ts';
 import { register, unregister, verifyOptionsOf } from '../listen/registration.ts';
 import { stopSignal } from '../stop-signal.ts';
 import { note } from '../terminal/print.ts';
-import { defineApiCommand, type ApiOptions } from './define.ts';
+import { defineApiCommand } from './define.ts';
 
-interface Options extends ApiOptions, Behaviour {
-  events: string[];
-  format?: string;
-  secret?: string;
+interface Options extends PullOptions, Behaviour {
+  pull?: boolean;
   host: string;
   port: number;
   publicUrl?: string;
@@ -41,7 +40,13 @@ async function listen(options: Options): Promise<void> {
   const server = createServer();
   const ownUrl = await bind(server, options.host, options.port);
   const url = options.publicUrl ?? ownUrl;
-  const registering = register(client, options.name ?? hostname(), { url, events, format, secret });
+  const registering = register(client, options.name ?? hostname(), {
+    url,
+    events,
+    format,
+    secret,
+    payload_version: options.payloadVersion,
+  });
   // A delivery may arrive before the answer that holds its secret.
   const receiving = registering.then(async (endpoint) =>
     createReceiver(await verifyOptionsOf(client, endpoint), options),
@@ -73,13 +78,26 @@ async function listen(options: Options): Promise<void> {
 }
 
 export function addListenCommand(program: Command): void {
-  defineApiCommand(program, 'listen', 'receive, verify and print deliveries, as a temporary endpoint', [
-    'hookline listen',
-    "hookline listen --events 'invoice.*' --forward-to http://localhost:3000/webhooks",
-    'hookline listen --fail 2 --fail-status 503',
-  ])
+  defineApiCommand(
+    program,
+    'listen',
+    'receive, verify and print deliveries, as a temporary endpoint or from the feed',
+    [
+      'hookline listen',
+      "hookline listen --events 'invoice.*' --forward-to http://localhost:3000/webhooks",
+      'hookline listen --fail 2 --fail-status 503',
+      'hookline listen --pull --forward-to http://localhost:3000/webhooks',
+    ],
+  )
+    .addOption(
+      new Option(
+        '--pull',
+        'follow the feed and sign here, which needs only a key with read, and no open port',
+      ).conflicts(['fail', 'failStatus', 'host', 'port', 'publicUrl', 'name']),
+    )
     .option('--events <types>', 'types or prefixes, separated by commas', commaList, ['*'])
     .option('--format <format>', "any format's name, instead of the workspace's")
+    .option('--payload-version <date>', "instead of the workspace's")
     .option('--secret <secret>', 'use this secret instead of a new one')
     .option('--forward-to <url>', 'pass each delivery on to this URL, and answer as it does', webUrl)
     .option('--fail [attempts]', 'fail every attempt, or the first few of each delivery', wholeNumber(0, 1000))
@@ -93,5 +111,5 @@ export function addListenCommand(program: Command): void {
     .option('--port <port>', 'the port to listen on; 0 takes a free one', wholeNumber(0, 65_535), 0)
     .option('--public-url <url>', 'the URL to register, if Hookline reaches this receiver by another', webUrl)
     .option('--name <name>', "replaces the earlier listen of this name; the machine's name unless given")
-    .action(listen);
+    .action((options: Options) => (options.pull ? pull(options) : listen(options)));
 }

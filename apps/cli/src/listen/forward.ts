@@ -6,6 +6,8 @@ export interface Reply {
   text: string;
   /** Why it was given, for the user. */
   remark?: string;
+  /** Nothing listens there, so the request has certainly not arrived. */
+  isRefused?: boolean;
 }
 
 const OF_THIS_HOP = new Set(['host', 'connection', 'keep-alive', 'content-length']);
@@ -26,7 +28,8 @@ export async function forward(url: string, headers: IncomingHttpHeaders, body: B
     });
     return { status: response.status, text: await response.text(), remark: `from ${url}` };
   } catch (error) {
-    const remark = `${url} did not answer: ${errorMessage((error as Error).cause ?? error)}`;
-    return { status: 502, text: remark, remark };
+    const cause = (error as Error).cause as NodeJS.ErrnoException | undefined;
+    const remark = `${url} did not answer: ${errorMessage(cause ?? error)}`;
+    return { status: 502, text: remark, remark, isRefused: cause?.code === 'ECONNREFUSED' };
   }
 }

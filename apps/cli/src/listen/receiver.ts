@@ -9,8 +9,9 @@ import {
   type Verified,
   type VerifyOptions,
 } from '@hookline/signing';
-import { note, print, printJson } from '../terminal/print.ts';
+import { note } from '../terminal/print.ts';
 import { forward, type Reply } from './forward.ts';
+import { show } from './show.ts';
 
 type AnyFormat = Format | FormatDefinition;
 
@@ -20,25 +21,6 @@ export interface Behaviour {
   fail?: number | true;
   failStatus: number;
   json?: boolean;
-}
-
-function show(request: IncomingMessage, verified: Verified<AnyFormat>, reply: Reply, json?: boolean): void {
-  const { body, eventId, eventType: type, deliveryId } = verified;
-  const at = new Date().toISOString();
-  if (json) {
-    const ids = { event_id: eventId ?? null, delivery_id: deliveryId ?? null };
-    return printJson({
-      received_at: at,
-      type: type ?? null,
-      ...ids,
-      status: reply.status,
-      headers: request.headers,
-      body,
-    });
-  }
-  const remark = reply.remark ? ` (${reply.remark})` : '';
-  print(`${at}  ${type ?? '-'}  ${deliveryId ?? eventId ?? '-'}  verified, answered ${reply.status}${remark}`);
-  for (const line of body.split(/\r?\n/)) print(`  ${line.replaceAll('\t', '  ')}`);
 }
 
 /** Gives the function that verifies, prints and answers one request. */
@@ -73,7 +55,7 @@ export function createReceiver(
     let reply: Reply = { status: 200, text: 'Verified.' };
     if (shouldFail(verified)) reply = { status: failStatus, text: 'Failed on purpose.', remark: 'on purpose' };
     else if (forwardTo) reply = await forward(forwardTo, request.headers, body);
-    show(request, verified, reply, json);
+    show({ ...verified, headers: request.headers, result: `verified, answered ${reply.status}` }, reply, json);
     return reply;
   };
 }

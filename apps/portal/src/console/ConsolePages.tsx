@@ -10,6 +10,9 @@ import { PageHeader } from '../components/PageHeader.tsx';
 import { Shell, Tab } from '../components/Shell.tsx';
 import icon from '../icon.svg';
 import { BOARD, BoardRedirect } from './BoardLinks.tsx';
+import { NewTypePage } from './catalogue/NewTypePage.tsx';
+import { TypePage } from './catalogue/TypePage.tsx';
+import { TypesPage } from './catalogue/TypesPage.tsx';
 import { FormatPage } from './formats/FormatPage.tsx';
 import { FormatsPage } from './formats/FormatsPage.tsx';
 import { NewFormatPage } from './formats/NewFormatPage.tsx';
@@ -56,6 +59,7 @@ export function ConsolePages(): ReactNode {
           <Tab to="/troubled">Troubled</Tab>
           <Tab to="/incidents">Incidents</Tab>
           <Tab to="/workspaces">Workspaces</Tab>
+          <Tab to="/event-types">Event types</Tab>
           <Tab to="/formats">Formats</Tab>
           <Tab to="/usage">Usage</Tab>
           {canManage && <Tab to="/publish">Publish</Tab>}
@@ -95,6 +99,8 @@ export function ConsolePages(): ReactNode {
         <Route path="/workspaces" element={<WorkspacesPage />} />
         <Route path="/workspaces/:id" element={<WorkspacePage />} />
         <Route path="/workspaces/:id/portal/*" element={canSupport ? <PortalRedirect /> : refused} />
+        <Route path="/event-types" element={<TypesPage />} />
+        <Route path="/event-type" element={<TypePage />} />
         <Route path="/formats" element={<FormatsPage />} />
         <Route path="/formats/:name" element={<FormatPage />} />
         <Route path="/usage" element={<UsagePage />} />
@@ -105,6 +111,7 @@ export function ConsolePages(): ReactNode {
           <Route path="/new-workspace" element={<NewWorkspacePage />} />
         </Route>
         <Route element={isAdmin ? <Outlet /> : refused}>
+          <Route path="/new-event-type" element={<NewTypePage />} />
           <Route path="/new-format" element={<NewFormatPage />} />
           <Route path="/operator-keys" element={<OperatorKeysPage />} />
           <Route path="/audit" element={<AuditLogPage />} />

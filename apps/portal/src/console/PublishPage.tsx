@@ -1,7 +1,8 @@
-import type { Receipt } from '@hookline/client';
+import type { EventType, Receipt } from '@hookline/client';
+import { memberOf, membersOf, rawEntries } from '@hookline/contract';
 import { useState, type ReactNode } from 'react';
 import { useApi } from '../api/ApiProvider.tsx';
-import { exactField } from '../api/exact.ts';
+import { exactField, type Exact } from '../api/exact.ts';
 import { useCatalogue } from '../api/queries.ts';
 import { useFilters } from '../components/address.ts';
 import { Card } from '../components/Card.tsx';
@@ -16,6 +17,11 @@ import { WorkspaceInput } from './WorkspaceInput.tsx';
 
 const PLAIN_EXAMPLE = '{"message":"Hello from Hookline"}';
 
+function earlierExamples(type: Exact<EventType>): string {
+  const shapes = membersOf(exactField(type, 'before') ?? '{}');
+  return indentJson(`{${shapes.map(({ key, text }) => `"${key}":${memberOf(text, 'example')?.text}`).join()}}`);
+}
+
 export function PublishPage(): ReactNode {
   const api = useApi();
   const [{ workspace }, changeAddress] = useFilters('workspace');
@@ -25,6 +31,7 @@ export function PublishPage(): ReactNode {
 
   const described = useCatalogue().data?.find(({ name }) => name === type.trim());
   const example = indentJson((described && exactField(described, 'example')) ?? PLAIN_EXAMPLE);
+  const earlier = described?.before && earlierExamples(described);
 
   const publish = async (entries: Entries): Promise<void> => {
     const body = {
@@ -32,6 +39,9 @@ export function PublishPage(): ReactNode {
       type: entries.text('type'),
       resource_id: entries.text('resource_id') || null,
       data: typedJson('data', entries.text('data')),
+      data_before: entries.has('data_before')
+        ? rawEntries(typedJson('data_before', entries.text('data_before')))
+        : null,
     };
     setPublished({ workspaceId: body.workspace_id, event: await api.request('POST /events', { body }) });
     changeAddress({ workspace: body.workspace_id });
@@ -66,6 +76,16 @@ export function PublishPage(): ReactNode {
             value={typedData ?? example}
             onChange={(event) => setTypedData(event.target.value)}
           />
+          {earlier && (
+            <TextArea
+              key={described.name}
+              name="data_before"
+              label="Data before"
+              hint="By date, the data for endpoints whose payload version is before it."
+              rows={8}
+              defaultValue={earlier}
+            />
+          )}
           <TypeSuggestions />
         </Form>
       </Card>

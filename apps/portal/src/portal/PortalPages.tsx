@@ -26,7 +26,7 @@ interface PortalPagesProps {
 export function PortalPages({ workspace, canWrite, children }: PortalPagesProps): ReactNode {
   const support = workspace.policy.portal.support_url;
   return (
-    <SessionContext value={{ policy: workspace.policy, canWrite }}>
+    <SessionContext value={{ policy: workspace.policy, payloadVersion: workspace.payload_version, canWrite }}>
       <Shell
         brand={<Brand {...workspace.policy.portal} />}
         nav={

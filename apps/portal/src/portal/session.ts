@@ -3,6 +3,8 @@ import { createContext, use } from 'react';
 
 export interface Session {
   policy: Policy;
+  /** The workspace's. */
+  payloadVersion: string;
   /** False for a read-only link. */
   canWrite: boolean;
 }

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { RawJson } from '../json-text.ts';
 import { LIMITS } from '../limits.ts';
 import {
   anyJson,
@@ -90,9 +89,6 @@ export const searchQuerySchema = z.strictObject({
 export const searchHitSchema = z
   .object({ ...eventFields, workspace_id: z.string(), resource_id: z.string().nullable(), delivery_count: z.int() })
   .meta({ id: 'SearchHit' });
-
-/** A `data_before` as it was written. The client sends it so, and the API checks it. */
-export const rawEntries = (json: RawJson): NewEvent['data_before'] => json as unknown as NewEvent['data_before'];
 
 export type NewEvent = z.infer<typeof publishSchema>;
 export type Receipt = z.infer<typeof receiptSchema>;

@@ -10,6 +10,7 @@ export function readWorkspace(entries: Entries): Omit<CreateWorkspace, 'id'> {
   return {
     name: entries.text('name'),
     contact_email: entries.text('contact_email') || null,
+    payload_version: entries.text('payload_version') || undefined,
     preset: PRESET_NAMES.find((name) => name === entries.text('preset')),
   };
 }
@@ -38,6 +39,14 @@ export function WorkspaceFields({ workspace }: { workspace?: Workspace }): React
           <option key={name}>{name}</option>
         ))}
       </Select>
+      <Input
+        name="payload_version"
+        label="Payload version"
+        type="date"
+        required={workspace !== undefined}
+        hint={`It gets each event in the shape that the type had on this day.${workspace ? '' : ' Today, if empty.'}`}
+        defaultValue={workspace?.payload_version}
+      />
     </>
   );
 }

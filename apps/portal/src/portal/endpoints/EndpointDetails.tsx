@@ -13,6 +13,7 @@ import { Countdown, Time } from '../../components/Time.tsx';
 import { formatCount } from '../../text/numbers.ts';
 import { useSession } from '../session.ts';
 import { Certificate } from './Certificate.tsx';
+import { PayloadVersion } from './PayloadVersion.tsx';
 import { formatTitle, signsTwice, useFormat } from './formats.ts';
 import { RotateSecret } from './RotateSecret.tsx';
 import { Subscriptions } from './Subscriptions.tsx';
@@ -33,6 +34,7 @@ export function EndpointDetails({ endpoint }: { endpoint: Endpoint }): ReactNode
         <Fact name="Listens for">
           <Subscriptions events={endpoint.events} />
         </Fact>
+        <PayloadVersion endpoint={endpoint} />
         <Fact name="Filter">
           {endpoint.filter !== null && (
             <ExactSetting key={JSON.stringify(endpoint.filter)} endpoint={endpoint} name="filter" />

@@ -4,6 +4,7 @@ import { useState, type ReactNode } from 'react';
 import { useApi } from '../../api/ApiProvider.tsx';
 import { exactField, type Exact } from '../../api/exact.ts';
 import { useAction, useAnswer, useCatalogue } from '../../api/queries.ts';
+import { shapeOf } from '../../api/shapes.ts';
 import { ActionButton } from '../../components/ActionButton.tsx';
 import { Code } from '../../components/Code.tsx';
 import { ErrorNotice } from '../../components/ErrorNotice.tsx';
@@ -11,6 +12,7 @@ import { Select, TextArea } from '../../components/Fields.tsx';
 import { typedJson } from '../../text/json.ts';
 import { HIDDEN_PAYLOAD } from '../../text/rights.ts';
 import { formatTime } from '../../text/times.ts';
+import { useSession } from '../session.ts';
 
 const HINT =
   'JSON that is sent and signed in place of the usual body. It may hold {{id}}, {{type}}, {{created_at}}, {{data}} and {{data.some.path}}.';
@@ -28,7 +30,7 @@ export function TemplateField({ endpoint }: { endpoint?: Exact<Endpoint> }): Rea
         value={template}
         onChange={(event) => setTemplate(event.target.value)}
       />
-      {endpoint && <Preview endpointId={endpoint.id} template={template.trim()} />}
+      {endpoint && <Preview endpoint={endpoint} template={template.trim()} />}
     </div>
   );
 }
@@ -40,10 +42,10 @@ interface Sample {
 }
 
 /** The latest events, the catalogue's examples, and one that is always there. */
-function useSamples(): Sample[] {
+function useSamples(version: string): Sample[] {
   const events = useAnswer('GET /events', { query: { order: 'desc', limit: 10 } }).data?.data ?? [];
   const examples = (useCatalogue().data ?? []).flatMap((type) => {
-    const example = exactField(type, 'example');
+    const example = exactField(shapeOf(type, version), 'example');
     if (!example) return [];
     return {
       key: type.name,
@@ -64,9 +66,10 @@ function useSamples(): Sample[] {
   ];
 }
 
-function Preview({ endpointId: id, template }: { endpointId: string; template: string }): ReactNode {
+function Preview({ endpoint: { id, payload_version }, template }: { endpoint: Endpoint; template: string }): ReactNode {
   const api = useApi();
-  const samples = useSamples();
+  const { payloadVersion } = useSession();
+  const samples = useSamples(payload_version ?? payloadVersion);
   const [chosen, setChosen] = useState<string>();
   const sample = samples.find(({ key }) => key === chosen) ?? samples[0]!;
   const [shown, setShown] = useState<{ template: string; key: string; body: string }>();

@@ -4,7 +4,7 @@ import { useCatalogue } from '../../api/queries.ts';
 import { Choice, Input } from '../../components/Fields.tsx';
 import { holds } from '../../text/lists.ts';
 
-type Option = Pick<EventType, 'name' | 'description'>;
+type Option = Pick<EventType, 'name' | 'description' | 'deprecated'>;
 
 /** A shorter catalogue is in view all at once. */
 const SEARCH_FROM = 7;
@@ -16,7 +16,7 @@ export function TypePicker({ events }: { events: string[] }): ReactNode {
   // What is chosen does not wait for the catalogue, so the form can be saved without it.
   const described = catalogue.data ?? [];
   const others = chosen.filter((name) => !described.some((type) => type.name === name));
-  const types = [...others.map((name) => ({ name, description: '' })), ...described];
+  const types = [...others.map((name) => ({ name, description: '', deprecated: false })), ...described];
   return (
     <fieldset>
       <legend>Listen for</legend>
@@ -68,7 +68,7 @@ function TypeList({ types, chosen }: { types: Option[]; chosen: string[] }): Rea
               name="type"
               value={type.name}
               label={type.name}
-              hint={type.description}
+              hint={type.deprecated ? `Deprecated. ${type.description}` : type.description}
               hidden={!matches(type)}
               defaultChecked={chosen.includes(type.name)}
             />
