@@ -44,6 +44,7 @@ test.each([
   [{ image: { repository: 'hookline@sha256:0a1b' } }, 'Set image.tag'],
   [{ image: { repository: 'hookline', tag: 'sha256:0a1b' } }, '/image/tag'],
   [{ settings: { PORT: 9000 } }, 'Set api.port'],
+  [{ settings: { HOOKLINE_OIDC_ROLES: { staff: 'read', ops: 'admin' } } }, 'would sort a map'],
   [{ metricsPort: 8080 }, 'must differ'],
 ])('%j is refused', (values, cause) => {
   expect(() => render(values)).toThrow(cause);

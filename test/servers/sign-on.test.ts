@@ -1,147 +1,196 @@
-import { createHash, X509Certificate } from 'node:crypto';
-import { freePort } from '../../apps/cli/src/servers/server.ts';
-import {
-  button,
-  codeBlock,
-  expectAccessible,
-  field,
-  heading,
-  link,
-  newTab,
-  startBrowser,
-  text,
-} from '../../apps/portal/test/browser.ts';
+import { Provider } from '@hookline/api';
+import { parseSettings } from '@hookline/runtime';
 import { ok } from '../support/caller.ts';
-import { makeCertificate } from '../support/certificate.ts';
+import { HOUR, startClockedSystem } from '../support/clocked-system.ts';
 import { startIdentityProvider } from '../support/identity-provider.ts';
-import { startReceiver } from '../support/receiver.ts';
-import { ADMIN_KEY, startSystem } from '../support/system.ts';
+import { runHookline } from '../support/process.ts';
 import { until } from '../support/until.ts';
-import { startNginx } from './proxy-programs.ts';
 
-// With a name of its own, the console is another site than the provider, as it is in production.
-const HOST = 'hookline.test';
-const { path, keyPath, cert } = makeCertificate();
-const publicKey = new X509Certificate(cert).publicKey.export({ type: 'spki', format: 'der' });
-const browser = await startBrowser([
-  `--ignore-certificate-errors-spki-list=${createHash('sha256').update(publicKey).digest('base64')}`,
-  `--host-resolver-rules=MAP ${HOST} 127.0.0.1`,
-  '--no-proxy-server',
-]);
-const [plainPort, port] = [await freePort(), await freePort()];
-const root = `https://${HOST}:${port}/hooks`;
-const idp = await startIdentityProvider({ ada: ['ops'], sam: ['desk'], bob: ['builders'], eve: [] });
-idp.register(root);
-const roles = { ops: 'admin', desk: { role: 'support', payloads: false, workspaces: ['test_*'] }, builders: 'backend' };
-const system = await startSystem(
-  { ...idp.settings, HOOKLINE_PUBLIC_URL: root, HOOKLINE_OIDC_ROLES: JSON.stringify(roles) },
-  ['api'],
-);
-const second = await system.run('api');
-// One process starts each sign-in, and the other finishes it.
-await startNginx(
-  plainPort,
-  `listen 127.0.0.1:${port} ssl; ssl_certificate "${path}"; ssl_certificate_key "${keyPath}";
-  location = /favicon.ico { return 204; }
-  location = /hooks/admin/oidc/callback { proxy_pass ${second.url}; }
-  location /hooks/ { proxy_pass ${system.url}/; }`,
-);
+const ROOT = 'https://hooks.example.com/hookline';
+const idp = await startIdentityProvider({ ada: ['staff', 'ops'], sam: ['7', 'staff'], eve: ['sales'], one: 'ops' });
+idp.register(ROOT);
+const system = await startClockedSystem({
+  ...idp.settings,
+  HOOKLINE_PUBLIC_URL: ROOT,
+  HOOKLINE_OIDC_ROLES:
+    '{"ops":"admin","staff":{"role":"support","payloads":false,"workspaces":["test_*"]},"7":"admin"}',
+});
+const { admin, clock } = system;
+const anyone = system.as(undefined);
+afterEach(() => Object.assign(idp, { tamper: undefined, intercept: undefined }));
 
-const SIGN_ON = 'Sign in with single sign-on';
+const cookieIn = ({ headers }, name) =>
+  headers
+    .getSetCookie()
+    .find((line) => line.startsWith(name))
+    ?.split(';')[0];
 
-async function signInAs(login, address) {
-  const page = await browser.open(root + address);
-  await link(page, SIGN_ON).click();
-  await field(page, 'Login').fill(login);
-  await button(page, 'Continue').click();
-  return page;
+/** Up to the moment at which the provider sends the browser back. */
+async function begin(login, query = '', headers = {}) {
+  const started = await anyone.get(`~/admin/oidc/start${query}`, headers);
+  const back = await idp.approve(started.headers.get('location'), login);
+  const finish = (cookie = cookieIn(started, 'hookline_sign_in_')) =>
+    anyone.get(`~${back.pathname}${back.search}`, { cookie });
+  return { back, finish };
 }
 
-/** The page asks who is signed in whenever it comes into view. */
-async function endSessions(page) {
-  await system.sql("UPDATE console_sessions SET expires_at = now() - interval '1 minute'");
-  await until(() => page.evaluate(`fetch('${root}/api/v1/me').then(({ status }) => status === 401)`));
-  await page.evaluate("dispatchEvent(new Event('visibilitychange'))");
+async function signIn(login, headers = {}) {
+  const cookie = cookieIn(await (await begin(login, '', headers)).finish(), 'hookline_console');
+  return Object.assign(system.as(undefined, { cookie, origin: system.url }), { cookie });
 }
 
-test('behind TLS, a path and two processes, a person signs in, renews the session, and reads what changed', async () => {
-  const page = await signInAs('ada', '/admin/queues');
-  await text(page, 'deliveries');
-  expect(page.url()).toContain('/hooks/admin/queues');
-  expect(await page.context().cookies(`${root}/admin/oidc/`)).toMatchObject([
-    { name: 'hookline_console', secure: true, sameSite: 'Strict', path: '/hooks' },
+function expectRefusal(answer, status, reason) {
+  expect([answer.status, /role="alert">(.*)</.exec(answer.text)?.[1]]).toEqual([status, expect.stringMatching(reason)]);
+  expect(cookieIn(answer, 'hookline_console')).toBeUndefined();
+}
+
+test('a person gets the rights of the first entry that fits, and is named in the audit log', async () => {
+  const answer = await (await begin('ada', '?return_to=/hookline/admin/search%3Fq%3D1')).finish();
+  expect(answer.headers.get('location')).toBe(`${ROOT}/admin/search?q=1`);
+  const [ada, sam] = [await signIn('ada'), await signIn('sam')];
+  const actor = { kind: 'user', id: 'ada', name: 'ada@example.com' };
+  expect(await ok(ada.get('/me'))).toMatchObject({ role: 'admin', actor, payloads: true, workspaces: null });
+  expect(await ok(sam.get('/me'))).toMatchObject({ role: 'support', payloads: false, workspaces: ['test_*'] });
+  expect(await ok((await signIn('one')).get('/me'))).toMatchObject({ role: 'admin' });
+  expect([(await ada.get('~/admin/queues')).status, (await sam.get('~/admin/queues')).status]).toEqual([200, 403]);
+  expect(await ok(ada.post('/operator-keys', { name: 'Shop', role: 'backend' }))).toMatchObject({ created_by: 'ada' });
+
+  const workspace = await system.workspace({ id: 'test_1' });
+  await workspace.publish('a', 'private');
+  const feedBy = async (session) => {
+    const { url } = await ok(session.post('/portal-links', { read_only: true }, { 'workspace-id': workspace.id }));
+    return (await ok(system.as(url.split('=')[1]).get('/events'))).data;
+  };
+  expect([await feedBy(ada), await feedBy(sam)]).toMatchObject([
+    [{ data: 'private' }],
+    [{ data: null, redacted: true }],
   ]);
-
-  await page.goto(`${root}/admin/new-workspace`);
-  await text(page, 'Signed in as ada@example.com admin');
-  await field(page, 'Name').fill('Typed before the end');
-  await endSessions(page);
-  await heading(page, 'Your session has ended');
-  await heading(await newTab(page, link(page, SIGN_ON)), 'You are signed in');
-  await page.getByRole('dialog').waitFor({ state: 'detached' });
-  await page.bringToFront();
-  await button(page, 'Create workspace').click();
-  await heading(page, 'Typed before the end');
-
-  const workspace = await system.workspace();
-  const { url } = await startReceiver();
-  const endpoint = await workspace.addEndpoint(`${url}?token=old-token`);
-  await ok(workspace.patch(endpoint.path, { url: `${url}/new`, status: 'disabled', ordered: false }));
-  await ok(system.admin.post('/cancellations', { workspace_id: workspace.id, events: ['a.*'], erase: false }));
-  await link(page, 'Audit log').click();
-  await text(page, `URL: from ${url}?token=******** to ${url}/new`);
-  const log = await page.getByRole('table').innerText();
-  expect(log).toMatch(/Event types: a\.\*[^]*Paused[^]*Name: Typed before the end[^]*ada@example.com/);
-  expect(log).not.toMatch(/erase|ordered|old-token/i);
-  await expectAccessible(page);
-
-  await link(page, 'Operator keys').click();
-  await button(page, 'Create key').click();
-  const dialog = page.getByRole('dialog');
-  await field(dialog, 'Name').fill('Desk');
-  await field(dialog, 'Only these workspaces').fill('acme, test_*');
-  await dialog.getByRole('checkbox', { name: /^Hide payloads/ }).check();
-  await button(dialog, 'Create key').click();
-  const made = await ok(system.as(await codeBlock(dialog, 'Operator key')).get('/me'));
-  expect(made).toMatchObject({ role: 'read', workspaces: ['acme', 'test_*'], payloads: false });
-  await button(dialog, 'Done').click();
-  await text(page, 'only acme, test_*; no payloads');
-  await button(page, 'Sign out').click();
-  await heading(page, 'Sign in to Hookline');
+  const { data } = await ok(admin.get('/audit-log?actor_id=ada'));
+  const actions = ['readPayload', 'createPortalLink', 'createOperatorKey', 'openConsoleSession', 'openConsoleSession'];
+  expect(data).toMatchObject(actions.map((action) => ({ action, actor })));
+  expect((await workspace.get('/audit-log')).text).not.toMatch(/"ada|"sam/);
 });
 
-test('each person is offered only what they may do, and a portal opened without payloads shows none', async () => {
-  const workspace = await system.workspace({ id: 'test_1', name: 'Ours' });
-  await system.workspace({ name: 'Theirs' });
-  const event = await workspace.publish('a', 'a-private-payload');
-  const page = await signInAs('sam', '/admin/workspaces');
-  await text(page, 'Ours');
-  await text(page, 'sam@example.com support only test_*; no payloads');
-  expect(await page.locator('body').innerText()).not.toMatch(/Theirs|Create workspace|Publish|Bull Board|Audit log/);
-  await link(page, 'Overview').click();
-  await text(page, 'Throughput');
-  await page.goto(`${root}/admin/workspaces/test_1/portal/events/${event.id}`);
-  await text(page, 'are hidden from you');
-  expect(await page.content()).not.toContain('a-private-payload');
-
-  await signInAs('bob', '/admin/workspaces/test_1');
-  await button(page, 'Save settings').waitFor();
-  expect(await page.getByRole('navigation').innerText()).toMatch(/Usage\s+Publish\s+Bull Board/);
+test('the groups in the ID token win over the user info', async () => {
+  idp.tamper = { groups: ['ops'], email: 'other@example.com' };
+  expect(await ok((await signIn('eve')).get('/me'))).toMatchObject({
+    role: 'admin',
+    actor: { name: 'other@example.com' },
+  });
 });
 
-test('someone without a role is told why, and the admin key is left for emergencies', async () => {
-  const page = await signInAs('eve', '/admin');
-  await text(page, 'eve@example.com is in no group');
-  expect(browser.complaints.splice(0)).toEqual([expect.stringContaining('403')]);
-  await link(page, 'Back to the console').click();
-  await page.getByText('In an emergency').click();
-  await expectAccessible(page);
-  await field(page, 'Admin key').fill(
-    (await ok(system.admin.post('/operator-keys', { name: 'A', role: 'admin' }))).key,
+test.each([
+  [{ iss: 'https://other.example.com' }, /another issuer/],
+  [{ aud: 'another-client' }, /another audience/],
+  [{ nonce: 'another' }, /wrong nonce/],
+  [{ exp: 1_000_000_000 }, /has expired/],
+  [{ otherKey: true }, /signature/],
+])('an ID token with %j signs nobody in', async (tamper, reason) => {
+  idp.tamper = tamper;
+  expectRefusal(await (await begin('ada')).finish(), 400, reason);
+});
+
+test("nor does a wrong state, another browser's, a late one, a wrong issuer in the address or a replayed code", async () => {
+  const [wrong, foreign, mixedUp, replayed] = await Promise.all([1, 2, 3, 4].map(() => begin('ada')));
+  wrong.back.searchParams.set('state', 'another');
+  expectRefusal(await wrong.finish(), 400, /The state/);
+  expectRefusal(await foreign.finish(''), 400, /The state/);
+  mixedUp.back.searchParams.set('iss', 'https://other.example.com');
+  expectRefusal(await mixedUp.finish(), 400, /issuer/);
+  expect((await replayed.finish()).status).toBe(302);
+  expectRefusal(await replayed.finish(), 400, /code, which has been used already/);
+  clock.advance(15 * 60);
+  expectRefusal(await foreign.finish(), 400, /expired/);
+  expectRefusal(await (await begin('')).finish(), 403, /access_denied/);
+});
+
+test('a return address must be a page of the console', async () => {
+  const paths = ['//evil.example/hookline/admin', '/\\evil.example', '/hookline/admin/../../x', '/hookline/administer'];
+  for (const address of ['https://evil.example/hookline/admin', 'javascript:alert(1)', ...paths])
+    expectRefusal(
+      await anyone.get(`~/admin/oidc/start?${new URLSearchParams({ return_to: address })}`),
+      400,
+      /return address/,
+    );
+});
+
+test('someone who is taken out of their group is out when their session ends, or when they sign in anew', async () => {
+  expectRefusal(await (await begin('eve')).finish(), 403, /eve@example.com is in no group/);
+  expectRefusal(await (await begin('<b>')).finish(), 403, /^&lt;b&gt;@example.com has no groups/);
+  idp.groups.leaver = ['ops'];
+  const [waiting, renewing] = [await signIn('leaver'), await signIn('leaver')];
+  idp.groups.leaver = [];
+  expectRefusal(await (await begin('leaver', '', { cookie: renewing.cookie })).finish(), 403, /no group/);
+  expect((await renewing.get('/me')).status).toBe(401);
+  expect((await waiting.post('/console-session')).status).toBe(403);
+  clock.advance(HOUR - 1);
+  expect((await waiting.get('/me')).status).toBe(200);
+  clock.advance(1);
+  expect((await waiting.get('/me')).status).toBe(401);
+});
+
+test('an operator key no longer opens the console, nor does its earlier session count; the admin key does', async () => {
+  const holder = system.as((await ok(admin.post('/operator-keys', { name: 'A', role: 'admin' }))).key);
+  const { settings } = system.context;
+  const person = await signIn('ada');
+  settings.HOOKLINE_OIDC_ISSUER = undefined;
+  const earlier = system.as(undefined, { cookie: cookieIn(await holder.post('/console-session'), 'hookline_console') });
+  const statuses = async () => [(await earlier.get('/me')).status, (await person.get('/me')).status];
+  expect(await statuses()).toEqual([200, 401]);
+  settings.HOOKLINE_OIDC_ISSUER = idp.issuer;
+  expect(await statuses()).toEqual([401, 200]);
+  expect([(await holder.post('/console-session')).status, (await holder.get('/workspaces')).status]).toEqual([
+    403, 200,
+  ]);
+  expect((await admin.post('/console-session')).status).toBe(201);
+});
+
+test('a provider that fails or hangs affects only signing in', async () => {
+  const [session, workspace, broken, hanging] = [
+    await signIn('ada'),
+    await system.workspace(),
+    await begin('ada'),
+    await begin('ada'),
+  ];
+  idp.intercept = (request) => request.socket.destroy();
+  expectRefusal(await broken.finish(), 502, /cannot be reached/);
+  let isAsked = false;
+  idp.intercept = () => (isAsked = true);
+  const waiting = hanging.finish();
+  await until(() => isAsked);
+  await Promise.all([
+    workspace.publish(),
+    ok(session.get('/workspaces')),
+    ok(anyone.get('~/readyz')),
+    ok(admin.post('/console-session')),
+  ]);
+  expectRefusal(await waiting, 502, /does not answer in time/);
+});
+
+test('doctor checks the provider and the client', async () => {
+  const { stdout } = await runHookline(['doctor', '--json'], { env: system.env });
+  expect(stdout).toMatch(new RegExp(`"single sign-on","status":"ok".*${ROOT}/admin/oidc/callback`));
+  const rehearse = (more) => new Provider(parseSettings({ ...system.env, ...more })).rehearse();
+  await expect(rehearse({ HOOKLINE_OIDC_CLIENT_SECRET: 'wrong' })).rejects.toThrow(
+    /refuses HOOKLINE_OIDC_CLIENT_ID or/,
   );
-  await button(page, 'Sign in').click();
-  await text(page, 'the admin key is the only key');
-  await field(page, 'Admin key').fill(ADMIN_KEY);
-  await button(page, 'Sign in').click();
-  await text(page, 'Signed in as the admin key');
+  await expect(rehearse({ HOOKLINE_OIDC_ISSUER: `${idp.issuer}/realm` })).rejects.toThrow(/status 404/);
+  idp.intercept = (_request, response) =>
+    response.writeHead(200, { 'content-type': 'application/json' }).end('{"issuer":"https://other.example.com"}');
+  await expect(rehearse({})).rejects.toThrow(/calls itself https:\/\/other.example.com/);
+});
+
+test('settings that cannot work are refused, with the cause', () => {
+  for (const [env, fault] of [
+    [{ HOOKLINE_OIDC_ISSUER: 'http://id.example.com' }, /only on loopback/],
+    [{ HOOKLINE_OIDC_ISSUER: 'example.okta.com' }, /starts with https/],
+    [{ HOOKLINE_OIDC_ROLES: '{ops:admin}' }, /JSON object/],
+    [{ HOOKLINE_OIDC_ROLES: '{"ops":"publish"}' }, /"ops", expected one of the roles/],
+    [{ HOOKLINE_OIDC_ROLES: '{"ops":{"role":"read","payload":false}}' }, /"ops".*payload/],
+    [{ HOOKLINE_OIDC_ROLES: '{"ops":{"role":"admin","workspaces":["a"]}}' }, /"ops", workspaces: cannot go with/],
+    [{ HOOKLINE_OIDC_CLIENT_ID: 'a' }, /HOOKLINE_OIDC_ISSUER is not set/],
+  ])
+    expect(() => new Provider(parseSettings(env))).toThrow(fault);
+  const pasted = parseSettings({ HOOKLINE_OIDC_ISSUER: 'https://id.example.com/a/.well-known/openid-configuration' });
+  expect(pasted.HOOKLINE_OIDC_ISSUER).toBe('https://id.example.com/a');
 });

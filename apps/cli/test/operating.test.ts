@@ -53,6 +53,17 @@ describe('deliveries', () => {
   });
 });
 
+test('operator-keys limits a key to some workspaces and hides payloads, which an export then says', async () => {
+  const creating = ['operator-keys', 'create', 'Limited', '--role', 'read', '--no-payloads'];
+  await (await system.workspace({ id: 'limited_1' })).publish();
+  const made = JSON.parse((await run(ADMIN_KEY, ...creating, '--workspaces', 'acme, limited_*', '--json')).stdout);
+  expect((await run(ADMIN_KEY, 'operator-keys', 'list')).stdout).toMatch(/read +acme,limited_\* +no /);
+  const { stdout, stderr } = await run(made.key, 'export', 'events');
+  expect(objectsIn(stdout)).toMatchObject([{ workspace_id: 'limited_1', data: null, redacted: true }]);
+  expect(stderr).toContain('without their data');
+  await ok(system.admin.delete(`/operator-keys/${made.id}`));
+});
+
 test('operator-keys makes, lists and revokes a key, and audit shows what it did, in a deleted workspace too', async () => {
   const workspace = await system.workspace();
   const creating = ['operator-keys', 'create', 'Help desk', '--role', 'support', '--expires-in', '8h'];

@@ -7,10 +7,11 @@ image:
   pullSecrets: []
 
 # A Secret that you have made. Each of its keys becomes a setting. It needs HOOKLINE_DATABASE_URL, HOOKLINE_REDIS_URL,
-# HOOKLINE_ADMIN_KEY and HOOKLINE_ENCRYPTION_KEY, and is the place for SMTP_URL too.
+# HOOKLINE_ADMIN_KEY and HOOKLINE_ENCRYPTION_KEY, and is the place for SMTP_URL and HOOKLINE_OIDC_CLIENT_SECRET too.
 existingSecret: hookline
 
 # Settings that are no secrets, such as HOOKLINE_PUBLIC_URL. A list may be written as a list, and HOOKLINE_POLICY as a map.
+# Write HOOKLINE_OIDC_ROLES as JSON in quotes, since its order counts.
 settings: {}
 
 # Every pod serves /metrics, /healthz and /readyz here.

@@ -1,4 +1,3 @@
-import { errorMessage } from '@hookline/runtime';
 import { AuthorizationResponseError, ResponseBodyError, WWWAuthenticateChallengeError } from 'openid-client';
 
 /** Why nobody was signed in. The message is for the person who tried, and for whoever they will ask for help. */
@@ -22,7 +21,9 @@ const WRONG_CLIENT = 'The provider refuses HOOKLINE_OIDC_CLIENT_ID or HOOKLINE_O
 
 interface Cause {
   cause?: unknown;
-  code?: unknown;
+  name?: string;
+  message?: string;
+  code?: string | number;
   claim?: string;
   attribute?: string;
   body?: { issuer?: string };
@@ -55,12 +56,12 @@ export function explain(error: unknown): Refusal {
   if (claim) return new Refusal(400, claim);
   const issuer = causes.find(({ attribute }) => attribute === 'issuer')?.body?.issuer;
   if (issuer) return new Refusal(502, `The provider calls itself ${issuer}. Set HOOKLINE_OIDC_ISSUER to exactly that.`);
-  if (causes.some(({ code }) => code === 'OAUTH_TIMEOUT'))
+  if (causes.some(({ name }) => name === 'TimeoutError'))
     return new Refusal(502, 'The provider does not answer in time.');
   const answer = causes.find((cause) => cause instanceof Response);
   if (answer) return new Refusal(502, `The provider gave no usable answer at ${answer.url} (status ${answer.status}).`);
-  const detail = errorMessage(causes.findLast((cause) => cause instanceof Error));
-  return error instanceof TypeError
+  const detail = causes.flatMap(({ message, code }) => message || code || []).at(-1);
+  return causes.some(({ message }) => message === 'fetch failed')
     ? new Refusal(502, `The provider cannot be reached (${detail}).`)
     : new Refusal(400, `The provider's answer is not valid (${detail}).`);
 }

@@ -42,11 +42,13 @@ async function exportHistory(kind: Selection['kind'], options: Options): Promise
   const signal = stopSignal();
   const toTerminal = output === undefined && process.stdout.isTTY;
   let count = 0;
+  let isRedacted = false;
   const counted = (): string => countOf(count, kind === 'events' ? 'event' : 'delivery', kind);
 
   async function* text(): AsyncGenerator<string> {
     for await (const lines of readLines(client, { kind, since, until }, signal)) {
       count += lines.length;
+      isRedacted ||= lines[0]?.endsWith(',"redacted":true}') ?? false;
       if (!toTerminal) showProgress(counted(), undefined);
       const shown = toTerminal ? lines.map((line) => printable(line.replaceAll('\t', ' '))) : lines;
       if (lines.length > 0) yield `${shown.join('\n')}\n`;
@@ -61,7 +63,7 @@ async function exportHistory(kind: Selection['kind'], options: Options): Promise
   } finally {
     clearProgress();
   }
-  note(`Exported ${counted()}.`);
+  note(`Exported ${counted()}${isRedacted ? ' without their data, since this key has payloads: false' : ''}.`);
 }
 
 export function addExportCommand(program: Command): void {

@@ -19,6 +19,9 @@ app.kubernetes.io/component: {{ .service }}
 {{- if or (hasKey $settings "PORT") (hasKey $settings "HOOKLINE_METRICS_PORT") }}
 {{- fail "Set api.port and metricsPort in place of settings.PORT and settings.HOOKLINE_METRICS_PORT, so that the probes follow." }}
 {{- end }}
+{{- if kindIs "map" $settings.HOOKLINE_OIDC_ROLES }}
+{{- fail "Write settings.HOOKLINE_OIDC_ROLES as JSON in quotes. Its first entry that fits wins, and Helm would sort a map." }}
+{{- end }}
 {{- if eq (int $values.api.port) (int $values.metricsPort) }}
 {{- fail "api.port and metricsPort must differ." }}
 {{- end }}
