@@ -114,7 +114,7 @@ function* build(parsing: Parsing, outline: Outline, way: readonly string[], pref
     const key = JSON.parse(bytes.toString('utf8', member.keyStart, member.keyEnd)) as string;
     // Readers of JSON disagree on which of the two counts.
     if (fields.has(key)) throw invalid(prefix + key.slice(0, 100), 'given twice; remove one');
-    if (key === `${step}_before` && path.length === 0 && bytes[start] === 0x7b) {
+    if (key === 'data_before' && path.length === 0 && bytes[start] === 0x7b) {
       fields.set(key, yield* payloadsByDate(bytes.subarray(start, end), prefix + key));
     } else if (key !== step) {
       fields.set(key, parseWhole(parsing, member));
