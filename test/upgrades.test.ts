@@ -63,6 +63,12 @@ describe.each(readdirSync(RELEASES))('from release %s', (release) => {
     expect(now.filter((line) => isDemand(line) && hadParent(line) && !then.includes(line))).toEqual([]);
   });
 
+  test("a workspace's payload version is the day on which it was made", async () => {
+    const { data } = await ok(system.admin.get('/workspaces'));
+    expect(data.length).toBeGreaterThan(1);
+    expect(data.map((each) => each.payload_version)).toEqual(data.map((each) => each.created_at.slice(0, 10)));
+  });
+
   test.each([undefined, Buffer.alloc(32, 7).toString('base64')])(
     'with the encryption key %s, `migrate` changes nothing',
     async (HOOKLINE_ENCRYPTION_KEY) => {

@@ -82,3 +82,17 @@ test('the portal shows a customer its own shape, and moves an endpoint to a newe
   expect(JSON.parse(await codeBlock(page, 'Example'))).toEqual({ today: 'x' });
   expect((await ok(workspace.get(endpoint.path))).payload_version).toBe('2021-01-01');
 });
+
+test("a trial event starts with the example of each of its type's shapes", async () => {
+  const before = { '2021-01-01': { schema: { const: 'old' }, example: 'old' } };
+  await ok(admin.put('/event-types/tried', { description: '', example: 'new', before }));
+  const workspace = await system.workspace();
+  const page = await openConsole(`/publish?workspace=${workspace.id}`);
+  await field(page, 'Event type').fill('tried');
+  await field(page, 'Data before').waitFor();
+  await button(page, 'Publish').click();
+  await text(page, /^Published$/);
+  expect((await ok(workspace.get('/export/events'))).data).toMatchObject([
+    { data: 'new', data_before: { '2021-01-01': 'old' } },
+  ]);
+});

@@ -29,6 +29,16 @@ const FIXES: Partial<Record<ErrorCode, string>> = {
   BAD_ALIAS: `a value that starts with * or & names an anchor; ${QUOTE_IT}`,
 };
 
+/** What comes along with pasting. YAML would either read it as text, or give an error that does not name it. */
+const PASTED: [RegExp, string][] = [
+  [/^```/, 'this is a Markdown fence; remove it, and the one at the end'],
+  [/^\s*\/[/*]/, 'this is no comment in YAML or JSON; remove it, or start it with #'],
+  [/^[ \t]*\u00a0|^[^'"]*:\u00a0/, 'this has a no-break space, as from a web page; type a space in its place'],
+  [/^[“‘].*[”’]$/, 'these are curly quotes; type straight ones'],
+];
+
+const findPasted = (text: string): string | undefined => PASTED.find(([pattern]) => pattern.test(text))?.[1];
+
 function jsonOf(value: unknown, depth = 0): string {
   if (depth > MAX_DEPTH)
     throw new Error('an alias stands inside what it names; use $ref for a schema that holds itself');
@@ -37,11 +47,16 @@ function jsonOf(value: unknown, depth = 0): string {
   return `{${[...value].map(([key, item]) => `${JSON.stringify(String(key))}:${jsonOf(item, depth + 1)}`).join()}}`;
 }
 
-/** Has each number keep its text. Reports what JSON cannot hold. */
-function keepNumbers(document: Document, report: (offset: number | undefined, problem: string) => void): void {
+/** Has each number keep its text. Reports what JSON cannot hold, and what would be read as text by mistake. */
+function readScalars(document: Document, report: (offset: number | undefined, problem: string) => void): void {
+  const isJson = isMap(document.contents) && document.contents.flow;
   visit(document, {
     Scalar(_key, node) {
       const { value, source = '', range } = node;
+      // In a JSON file, a comment after a number would make text of both. In YAML, text may start with a slash.
+      const unquoted = isJson ? source.replace(/^\S+\s+(?=\/[/*])/, '') : source.replace(/^\/.*/s, '');
+      const pasted = node.type === 'PLAIN' && findPasted(unquoted);
+      if (pasted) report(range?.[0], pasted);
       if (typeof value !== 'number') return;
       node.value = new RawJson(source);
       if (!JSON_NUMBER.test(source))
@@ -85,10 +100,13 @@ export function readYaml(text: string): ReadYaml | Fault[] {
   const lineAt = (offset = 0): number => Math.max(lineCounter.linePos(offset).line, 1);
   // What follows a fault in the syntax is mostly its echo.
   const [first] = [...document.errors, ...document.warnings];
-  if (first)
-    return [{ line: lineAt(first.pos[0]), problem: FIXES[first.code] ?? `not valid YAML or JSON: ${first.message}` }];
+  if (first) {
+    const line = lineAt(first.pos[0]);
+    const known = findPasted(text.split('\n')[line - 1] ?? '') ?? FIXES[first.code];
+    return [{ line, problem: known ?? `not valid YAML or JSON: ${first.message}` }];
+  }
   const faults: Fault[] = [];
-  keepNumbers(document, (offset, problem) => faults.push({ line: lineAt(offset), problem }));
+  readScalars(document, (offset, problem) => faults.push({ line: lineAt(offset), problem }));
   if (faults.length > 0) return faults;
   try {
     const json = jsonOf(document.toJS({ mapAsMap: true, maxAliasCount: MAX_ALIASES }));
