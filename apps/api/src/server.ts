@@ -6,6 +6,7 @@ import { Batcher, listen, publicPath, within, type Readiness, type Service } fro
 import express, { type Express } from 'express';
 import { Authenticator } from './auth/authenticator.ts';
 import { queueBoard } from './board.ts';
+import { guidePages } from './guide/routes.ts';
 import type { Api } from './handler.ts';
 import { MAX_ARRIVAL_MS, MAX_WAIT_MS } from './http/admission.ts';
 import { answerError, answerUnknownPath } from './http/errors.ts';
@@ -41,6 +42,7 @@ function createApp(api: Api, options: ApiOptions): Express {
     sendJson(response, readiness.status === 'ready' ? 200 : 503, readiness);
   });
   app.use(
+    guidePages(api),
     referencePages(api, options.portalFolder),
     signOnRoutes(api),
     queueBoard(api),

@@ -1,5 +1,5 @@
 import { POLICY_FIELDS } from '../src/console/workspaces/policy-text.ts';
-import { schemaFields } from '../src/portal/events/schema-fields.ts';
+import { schemaFields } from '@hookline/contract';
 
 const read = (name, text) => new Map(POLICY_FIELDS).get(name).notation.read(text);
 

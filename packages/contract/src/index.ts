@@ -11,6 +11,7 @@ export * from './payloads.ts';
 export * from './policy.ts';
 export * from './roles.ts';
 export * from './routes.ts';
+export * from './schema-fields.ts';
 export * from './schemas/credentials.ts';
 export * from './schemas/deliveries.ts';
 export * from './schemas/endpoints.ts';

@@ -135,6 +135,8 @@ export const ROUTES = {
     access: 'admin', changesNothing: true, body: endpoints.updateEndpointSchema, status: 200, response: endpoints.comparisonSchema },
   previewBody: { method: 'post', path: `${ENDPOINT}/preview`, summary: 'Show the body that an event would get, and send nothing',
     access: 'read', changesNothing: true, body: formats.previewRequestSchema, payloadAt: ['data'], status: 200, response: formats.previewSchema },
+  listVerifiers: { method: 'get', path: `${ENDPOINT}/verifiers`, summary: "Get code that verifies this endpoint's deliveries, in six languages",
+    access: 'read', status: 200, response: formats.verifiersSchema },
   listDeliveries: { method: 'get', path: `${ENDPOINT}/deliveries`, summary: 'Read the delivery log, newest first',
     access: 'read', query: deliveries.deliveryQuerySchema, status: 200, response: pageOf(deliveries.deliverySchema) },
   getDelivery: { method: 'get', path: `${ENDPOINT}/deliveries/{deliveryId}`, summary: 'Read a delivery with its bodies',

@@ -1,5 +1,5 @@
 /** How each of the API's own paths begins. */
-const OWN_PATH = /^\/(?:(?:api|v2|admin|portal|assets|docs|openapi\.json|healthz|readyz)(?:[/?]|$)|$)/;
+const OWN_PATH = /^\/(?:(?:api|v2|admin|portal|assets|docs|guide|guide\.md|openapi\.json|healthz|readyz)(?:[/?]|$)|$)/;
 
 /**
  * Some proxies take the path of `HOOKLINE_PUBLIC_URL` off a request, and others cannot, so both forms are answered.

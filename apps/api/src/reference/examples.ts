@@ -25,6 +25,7 @@ export const EXAMPLE_BODIES: Partial<Record<RouteName, object>> = {
   compareEndpoint: { url: 'https://example.com/webhooks', events: ['invoice.*'] },
   updateEndpoint: { events: ['invoice.*', 'refund.*'] },
   rotateSecret: { overlap_seconds: 3600 },
+  sendTest: { event_type: 'webhook.test' },
   previewBody: { type: EVENT.type, data: EVENT.data },
   recover: { since: '2026-12-01T00:00:00Z' },
   previewRecovery: { since: '2026-12-01T00:00:00Z' },

@@ -43,6 +43,15 @@ time, and refuse a timestamp that is more than five minutes off. A delivery may 
 A provider with its own brand has that in place of \`Hookline\`. \`standard-ed25519\` is like \`standard\`, but is verified with the
 endpoint's \`public_key\`. \`GET /api/v1/formats\` gives the definition of every format.
 
+# Rotating a secret
+
+\`POST /api/v1/webhook-endpoints/{id}/rotate-secret\` gives a new secret. Until its \`previous_secret_expires_at\`, each delivery
+is signed with both, and a receiver must accept either signature. The old one is a second \`,v1=<hex>\` in \`combined\`, the header
+\`X-Hookline-Signature-Previous\` in \`split\`, and a second \`v1,<base64>\` after a space in \`standard\`. A format with room
+for one signature has no overlap.
+
+This page is for the operator. Customers get \`/guide\`, which has your brand, and code that verifies in six languages.
+
 # Errors
 
 A refusal has the body \`{"error": {"code", "message", "request_id"}}\`.

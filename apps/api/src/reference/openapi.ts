@@ -58,8 +58,11 @@ const header = (name: string, description: string): Parameter => ({
 });
 const json = (schema: JsonSchema, example?: object): Content => ({ 'application/json': { schema, example } });
 
-/** Made from the schemas that validate requests and type the handlers' answers. */
-export function describeRoutes(): RouteReference {
+/**
+ * Made from the schemas that validate requests and type the handlers' answers. With `isForCustomers` it has only those
+ * routes, and says nothing of an operator's keys.
+ */
+export function describeRoutes(isForCustomers?: (route: Route) => boolean): RouteReference {
   const reference: RouteReference = { paths: {}, schemas: {} };
 
   function convert(schema: z.ZodType, io: 'input' | 'output'): JsonSchema {
@@ -69,6 +72,9 @@ export function describeRoutes(): RouteReference {
       override: ({ jsonSchema }) => {
         if (io === 'output' && jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
         delete jsonSchema.id;
+        // These are the bounds of any integer to zod, and a page would show the lower one as the sample.
+        if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+        if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
       },
     });
     const { $defs, properties } = JSON.parse(
@@ -80,7 +86,7 @@ export function describeRoutes(): RouteReference {
 
   function parametersOf(name: string, route: Route): Parameter[] {
     const query = route.query ? convert(route.query, 'input') : {};
-    const scoped = ['read', 'write', 'publish'].includes(route.access);
+    const scoped = !isForCustomers && ['read', 'write', 'publish'].includes(route.access);
     return [
       ...Array.from(route.path.matchAll(/\{(\w+)\}/g), ([, part = '']): Parameter => ({
         name: part,
@@ -101,11 +107,12 @@ export function describeRoutes(): RouteReference {
   }
 
   for (const [name, route] of Object.entries<Route>(ROUTES)) {
+    if (isForCustomers?.(route) === false) continue;
     const content = route.response && json(convert(route.response, 'output'));
     (reference.paths[API_BASE + route.path] ??= {})[route.method] = {
       operationId: name,
       summary: route.summary,
-      description: describeAccess(route),
+      description: isForCustomers ? ACCESS[route.access] : describeAccess(route),
       tags: [route.path.split('/')[1] ?? ''],
       security: route.access === 'public' ? [] : undefined,
       parameters: parametersOf(name, route),

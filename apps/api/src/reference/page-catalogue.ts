@@ -14,7 +14,7 @@ const TOO_LARGE = { description: 'This schema is too large to show here. `openap
 const CODE_LINK_OR_TAG = /^(```|~~~)[^`\n]*\n[^]*?^\1|(?<!\\)(`+)[^`\n]+\2|<https?:\/\/[^\s<>]+>|</gm;
 
 /** A description is Markdown, in which a tag outside code would become part of the page. */
-const withTagsAsText = (markdown: string): string =>
+export const withTagsAsText = (markdown: string): string =>
   markdown.replace(CODE_LINK_OR_TAG, (found) => (found === '<' ? '&lt;' : found));
 
 const isWithin = (levels: number, value: unknown): boolean =>

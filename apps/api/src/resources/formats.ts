@@ -22,12 +22,14 @@ import {
 } from '@hookline/core/formats';
 import { dataAt, findEvent, type Payloads } from '@hookline/db/reads';
 import { newId } from '@hookline/runtime';
-import { BUILT_IN_FORMATS, type CompiledFormat, type EventFacts } from '@hookline/signing/formats';
+import { BUILT_IN_FORMATS, compileFormat, type CompiledFormat, type EventFacts } from '@hookline/signing/formats';
 import { changesBetween } from '../field-changes.ts';
+import { verifiersFor } from '../guide/verifiers/index.ts';
 import type { Api, Call, CallContext, Handlers } from '../handler.ts';
 import { writtenField } from '../http/body.ts';
 import { readPage } from '../http/paging.ts';
 import { payloadsOf } from '../http/payloads.ts';
+import { shownUrl } from './shown-url.ts';
 
 function presentFormat({ definition: { name, ...fields }, body }: CompiledFormat): FormatDefinition {
   return { name, built_in: BUILT_IN_FORMATS.has(name), ...fields, body: new RawJson(body.text) };
@@ -60,7 +62,8 @@ async function formatBefore(context: CallContext, name: string): Promise<FormatD
   return format ? presentFormat(format) : null;
 }
 
-type Names = 'putFormat' | 'checkFormat' | 'listFormats' | 'getFormat' | 'deleteFormat' | 'previewBody';
+type Names =
+  'putFormat' | 'checkFormat' | 'listFormats' | 'getFormat' | 'deleteFormat' | 'previewBody' | 'listVerifiers';
 
 export const formatHandlers = (api: Api): Handlers<Names> => ({
   async putFormat({ context, params, body, rawFields }) {
@@ -110,5 +113,14 @@ export const formatHandlers = (api: Api): Handlers<Names> => ({
     const body = await renderBody(context.db, { format: endpoint.format, template }, event);
     if (typeof body !== 'string') throw invalid('template', body.message);
     return { body };
+  },
+
+  async listVerifiers({ context, caller, workspace, params }) {
+    const { id, url, brand, template, format: name } = await requireEndpoint(context.db, workspace.key, params.id);
+    // A format cannot be deleted while an endpoint has it.
+    const own = (await readFormat(context.db, name)) as CompiledFormat;
+    const format = template === null ? own : compileFormat({ ...own.definition, body: JSON.parse(template) }, template);
+    const verifiers = verifiersFor({ format, brand, url: shownUrl({ context, caller }, id, url) });
+    return { data: verifiers.map(({ language, needs, code }) => ({ language, needs, code })) };
   },
 });

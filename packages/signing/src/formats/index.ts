@@ -1,7 +1,14 @@
 // What the server needs of formats. Receivers import the package's own index.
 export { BUILT_IN_FORMATS, formatOf } from './built-in.ts';
 export { DefinitionError, MEDIA_TYPES, RenderError, type FormatDefinition } from './definition.ts';
-export { compileFormat, headerName, isTransportHeader, signsTwice, type CompiledFormat } from './format.ts';
+export {
+  compileFormat,
+  headerName,
+  isTransportHeader,
+  signsTwice,
+  type CompiledFormat,
+  type FormatHeader,
+} from './format.ts';
 export {
   hasKeyPair,
   hmacKeyOf,
@@ -12,6 +19,8 @@ export {
   signerOf,
   type Signer,
 } from './keys.ts';
-export { PLACEHOLDER, type EventFacts } from './placeholders.ts';
+export { namesOf, PLACEHOLDER, type EventFacts, type Parts } from './placeholders.ts';
 export { signAttempt } from './sign.ts';
 export { Template } from './template.ts';
+export { placeOf } from '../reading/body-values.ts';
+export { labelsOf, SHAPES } from '../reading/header-values.ts';

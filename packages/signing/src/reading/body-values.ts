@@ -40,13 +40,18 @@ function textInForm(form: string, [key, ...rest]: string[]): string | undefined 
   return rest.length === 0 ? field : textAt(field, rest);
 }
 
-/** Nothing if the format's body has no such value. */
-export function readBodyValue({ definition }: CompiledFormat, body: string, name: string): string | undefined {
+/** Where the format's body has the value, if anywhere. */
+export function placeOf({ definition }: CompiledFormat, name: string): Place | undefined {
   const places = [...placesIn(definition.body, name)];
-  const place = places.find(({ before, after }) => before + after === '') ?? places[0];
+  return places.find(({ before, after }) => before + after === '') ?? places[0];
+}
+
+/** Nothing if the format's body has no such value. */
+export function readBodyValue(format: CompiledFormat, body: string, name: string): string | undefined {
+  const place = placeOf(format, name);
   if (!place) return undefined;
   const { path, before, after } = place;
-  const text = (definition.content_type === 'json' ? textAt : textInForm)(body, path);
+  const text = (format.definition.content_type === 'json' ? textAt : textInForm)(body, path);
   return text?.startsWith(before) && text.endsWith(after)
     ? text.slice(before.length, text.length - after.length)
     : undefined;

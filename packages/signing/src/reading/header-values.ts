@@ -10,7 +10,7 @@ const TIME = '\\d{4}-\\d\\d-\\d\\dT[\\d:.]{12}Z';
 const ID = '[A-Za-z0-9_-]{1,64}';
 
 /** Every other value can be any text. */
-const SHAPES = new Map(
+export const SHAPES = new Map(
   Object.entries({
     id: ID,
     delivery_id: ID,
@@ -36,7 +36,7 @@ const literally = (text: string): string => text.replace(/[^A-Za-z0-9]/g, '\\$&'
  * A separator such as `,v1=` makes a header like `t=…,v1=…` a list of labelled items. Receivers of those schemes take
  * the items in any order, and pass over the labels that they do not know. Gives each label's placeholder, if it is one.
  */
-function labelsOf(parts: Parts, separator: string): Map<string, string> | undefined {
+export function labelsOf(parts: Parts, separator: string): Map<string, string> | undefined {
   const labels = new Map<string, string>();
   for (let at = 0; at < parts.length; at += 2) {
     const [before, placeholder] = [parts[at], parts[at + 1]];

@@ -23,6 +23,7 @@ import { useMissing } from './missing.ts';
 import { MissingNotice } from './MissingNotice.tsx';
 import { RecoverDialog } from './RecoverDialog.tsx';
 import { RecoveryProgress } from './RecoveryProgress.tsx';
+import { SendExample } from './SendExample.tsx';
 import { useWaiting } from './waiting.ts';
 import { WaitingNotice } from './WaitingNotice.tsx';
 
@@ -61,7 +62,7 @@ function DeletedEndpoint({ id }: { id: string }): ReactNode {
 function EndpointView({ endpoint }: { endpoint: Endpoint }): ReactNode {
   const api = useApi();
   const navigate = useNavigate();
-  const { canWrite } = useSession();
+  const { canWrite, policy } = useSession();
   const [recovering, setRecovering] = useState(false);
   const [{ status: shown }] = useFilters('status');
   const trouble = endpoint.failing_since ?? endpoint.disabled_at;
@@ -96,6 +97,7 @@ function EndpointView({ endpoint }: { endpoint: Endpoint }): ReactNode {
             {enabled && (
               <>
                 <ActionButton action={test}>Send test</ActionButton>
+                {policy.example_tests && <SendExample endpointId={endpoint.id} />}
                 <button type="button" onClick={() => setRecovering(true)}>
                   Recover
                 </button>

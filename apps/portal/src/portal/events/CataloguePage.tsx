@@ -1,5 +1,5 @@
 import type { EventType } from '@hookline/client';
-import { dateForVersion } from '@hookline/contract';
+import { dateForVersion, schemaFields, type SchemaField } from '@hookline/contract';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { exactField, type Exact } from '../../api/exact.ts';
@@ -16,7 +16,6 @@ import { PageHeader } from '../../components/PageHeader.tsx';
 import { Table } from '../../components/Table.tsx';
 import { holds } from '../../text/lists.ts';
 import { useSession } from '../session.ts';
-import { schemaFields, type SchemaField } from './schema-fields.ts';
 
 export function CataloguePage(): ReactNode {
   const catalogue = useCatalogue();
