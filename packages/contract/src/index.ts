@@ -1,5 +1,6 @@
 export * from './cursor.ts';
 export * from './decimal.ts';
+export * from './destination-types.ts';
 export * from './errors.ts';
 export * from './filter.ts';
 export * from './json-outline.ts';
@@ -14,6 +15,7 @@ export * from './routes.ts';
 export * from './schema-fields.ts';
 export * from './schemas/credentials.ts';
 export * from './schemas/deliveries.ts';
+export * from './schemas/destinations.ts';
 export * from './schemas/endpoints.ts';
 export * from './schemas/event-types.ts';
 export * from './schemas/events.ts';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LIMITS, OPERATOR_KEY_PREFIX } from './limits.ts';
+import { destinationTypeName } from './schemas/destinations.ts';
 import { brandName, text, typePattern } from './schemas/fields.ts';
 import { BUILT_IN_FORMAT_NAMES, formatSchema } from './schemas/formats.ts';
 
@@ -56,6 +57,7 @@ export const policySchema = z.strictObject({
   example_tests: z
     .boolean()
     .describe("Whether a test may send an event type's example. It is meant for test workspaces."),
+  destinations: z.array(destinationTypeName).max(20).describe('The types of queue and bucket that an endpoint may be.'),
   timeout_seconds: z.int().min(1).max(30).describe('How long an attempt may take.'),
   rotation_overlap_seconds: seconds.describe('How long a replaced secret goes on signing.'),
   max_endpoints: z.int().min(0).max(100_000).describe('How many endpoints the workspace may have.'),
@@ -91,6 +93,7 @@ const COMMON = {
   secret_prefix: 'whsec_',
   endpoint_templates: false,
   example_tests: false,
+  destinations: [],
   timeout_seconds: 10,
   rotation_overlap_seconds: DAY,
   max_endpoints: 20,

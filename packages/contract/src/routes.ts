@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
 import * as deliveries from './schemas/deliveries.ts';
+import { destinationTypeSchema } from './schemas/destinations.ts';
 import * as endpoints from './schemas/endpoints.ts';
 import * as eventTypes from './schemas/event-types.ts';
 import * as events from './schemas/events.ts';
@@ -117,6 +118,8 @@ export const ROUTES = {
   search: { method: 'get', path: '/search', summary: 'Find events in all workspaces, newest first',
     access: 'admin', keepsToWorkspaces: true, query: events.searchQuerySchema, status: 200, response: pageOf(events.searchHitSchema) },
 
+  listDestinationTypes: { method: 'get', path: '/destination-types', summary: 'Describe the types of queue and bucket, with their fields',
+    access: 'any', status: 200, response: z.object({ data: z.array(destinationTypeSchema) }) },
   createEndpoint: { method: 'post', path: '/webhook-endpoints', summary: 'Register an endpoint',
     access: 'write', role: 'backend', body: endpoints.createEndpointSchema, status: 201, response: endpoints.newEndpointSchema },
   listEndpoints: { method: 'get', path: '/webhook-endpoints', summary: 'List endpoints, oldest first',

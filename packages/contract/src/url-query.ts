@@ -12,6 +12,9 @@ const QUERY = /^([^?#]*\?)([^#]+)/;
 /** The `=` at the end of this is padding, and what comes before it is no name. */
 const BARE_BASE64 = /^[^=]{14,}={1,2}$/;
 
+/** `url.origin` is the text `null` for every scheme but the web's, so that any two brokers would seem to be one. */
+export const originOf = (url: URL): string => `${url.protocol}//${url.host}`;
+
 export const queryOf = (url: string): string => QUERY.exec(url)?.[2] ?? '';
 
 /** Leaves a URL without a query as it is. */
@@ -35,7 +38,7 @@ export const maskQuery = (url: string): string => changeValues(url, () => MASK);
 
 /** Puts the values of `storedUrl` in place of the masks. Of a repeated name, each takes the value at its own place. */
 export function unmaskQuery(url: string, storedUrl: string | undefined, field: string): string {
-  const isSameOrigin = storedUrl !== undefined && new URL(storedUrl).origin === new URL(url).origin;
+  const isSameOrigin = storedUrl !== undefined && originOf(new URL(storedUrl)) === originOf(new URL(url));
   const stored = isSameOrigin ? queryParts(queryOf(storedUrl)).filter(({ name, value }) => name + value !== '') : [];
   return changeValues(url, ({ name, value }) => {
     const at = stored.findIndex((part) => part.name === name);

@@ -1,11 +1,12 @@
 import { PRESETS } from '@hookline/contract';
+import { outcomeOfAnswer } from '@hookline/egress';
 import { afterAttempt } from '../src/sending/retry-schedule.ts';
 
 const now = new Date('2030-01-01T00:00:00Z');
 const delivery = { eventType: 't', eventSequence: 1, reconcileRound: 0, attemptCount: 0 };
 
 function waitAfter(status, retryAfter, random = 0) {
-  const outcome = { status, retryAfter, error: { code: 'http_status', message: '' } };
+  const outcome = outcomeOfAnswer({ status, retryAfter, error: { code: 'http_status', message: '' } });
   return (afterAttempt(delivery, outcome, PRESETS.combined, now, random).nextAttemptAt - now) / 1000;
 }
 

@@ -2,9 +2,9 @@ import http from 'node:http';
 import https from 'node:https';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { createSecureContext, TLSSocket, type DetailedPeerCertificate } from 'node:tls';
+import { TLSSocket, type DetailedPeerCertificate, type SecureContext } from 'node:tls';
 import { LRUCache } from 'lru-cache';
-import { contextOf, SIGNATURES, type TlsIdentity } from './tls-identity.ts';
+import { contextOf, type TlsIdentity } from './tls-identity.ts';
 
 /** Travels with a request, for when the agent has no socket to reuse. */
 export interface Connector {
@@ -85,7 +85,7 @@ class PlainAgent extends http.Agent {
  * Node 24 to 26 crash there on a curve that has no NIST name, so any receiver could end a worker. The check needs only
  * the first certificate. `getPeerX509Certificate` would not crash, but it leaks memory with each handshake.
  */
-function describeFirstCertificate(this: TLSSocket): DetailedPeerCertificate {
+export function describeFirstCertificate(this: TLSSocket): DetailedPeerCertificate {
   return TLSSocket.prototype.getPeerCertificate.call(this, false) as DetailedPeerCertificate;
 }
 
@@ -138,7 +138,7 @@ export interface Agents {
 }
 
 /** Agents that open no connection themselves, so every socket, reused or new, leads to a checked address. */
-export function createAgents(keepAlive: boolean, ca?: string): Agents {
+export function createAgents(keepAlive: boolean, secureContext: SecureContext): Agents {
   const options = { keepAlive, timeout: 30_000 };
   return {
     'http:': limitIdleSockets(new PlainAgent(options)),
@@ -146,7 +146,7 @@ export function createAgents(keepAlive: boolean, ca?: string): Agents {
       new SecureAgent({
         ...options,
         maxCachedSessions: MAX_SESSIONS,
-        secureContext: createSecureContext({ ca, sigalgs: SIGNATURES }),
+        secureContext,
       }),
     ),
   };

@@ -4,8 +4,9 @@ import type { Connector } from './agents.ts';
 import { explainClientCertificate } from './client-certificate.ts';
 import { dialFirst, GIVEN_UP, type Dial } from './dial.ts';
 import type { AddressGuard } from './guard.ts';
-import type { Origins } from './origins.ts';
-import { TunnelRefusedError, type EgressProxy } from './proxy.ts';
+import type { Origins, Target } from './origins.ts';
+import { ProxyUnavailableError, TunnelRefusedError, type EgressProxy } from './proxy.ts';
+import { isSecure, portOf, schemeOf } from './schemes.ts';
 import type { TlsIdentity } from './tls-identity.ts';
 
 export interface Route {
@@ -13,6 +14,13 @@ export interface Route {
   dial: Dial;
   proxy: EgressProxy | undefined;
   origins: Origins;
+}
+
+/** A fault of our own, which says nothing about the endpoint. */
+export function ownFaultIn(code: string, cause: unknown): Error | undefined {
+  if (cause instanceof ProxyUnavailableError) return cause;
+  const isOutOfFiles = code === 'EMFILE' || code === 'ENFILE';
+  return isOutOfFiles ? new Error('The worker has run out of file descriptors. Raise its limit.') : undefined;
 }
 
 /** Opens one request's connection, and knows how far it got: that, not the error's text, says what failed. */
@@ -23,19 +31,23 @@ export class Connection implements Connector {
   #wasAsked = false;
   #isSecured = false;
 
+  /** `url` is the target's own, or that of another broker in its cluster. */
   constructor(
     private readonly route: Route,
     private readonly url: URL,
-    private readonly workspaceKey: number,
-    readonly identity?: TlsIdentity,
+    private readonly target: Target,
   ) {}
+
+  get identity(): TlsIdentity | undefined {
+    return this.target.identity;
+  }
 
   async connect(): Promise<Socket> {
     const { url, route } = this;
-    const secure = url.protocol === 'https:';
+    const secure = isSecure(url);
     this.#abort = new AbortController();
     this.phase = 'dns';
-    const found = await route.guard.addressesOf(url, this.workspaceKey);
+    const found = await route.guard.addressesOf(url, this.target.workspaceKey);
     this.phase = 'guard';
     const addresses = route.guard.permitted(url, found);
     if (addresses.length === 0) throw new Error('No address is permitted.');
@@ -43,9 +55,8 @@ export class Connection implements Connector {
     const proxy = direct.length > 0 ? undefined : route.proxy;
     this.phase = proxy ? 'proxy' : 'connect';
     const dial = proxy?.dialer(() => this.#leave('proxy', 'connect')) ?? route.dial;
-    const port = Number(url.port || (secure ? 443 : 80));
-    const socket = await dialFirst(dial, proxy ? addresses : direct, port, this.#abort.signal);
-    route.origins.opened({ url, workspaceKey: this.workspaceKey, identity: this.identity }, socket);
+    const socket = await dialFirst(dial, proxy ? addresses : direct, portOf(url), this.#abort.signal);
+    route.origins.opened(this.target, socket);
     this.phase = secure ? 'tls' : 'request';
     return socket;
   }
@@ -94,7 +105,7 @@ export class Connection implements Connector {
       case 'guard':
         return {
           code: 'host_not_allowed',
-          message: `${hostname} has no address that may be reached by ${this.url.protocol.slice(0, -1)}.`,
+          message: `${hostname} has no address that may be reached by ${schemeOf(this.url)}.`,
         };
       case 'tls':
         return { code: 'tls', message: `The TLS handshake with ${host} failed (${code}).` };

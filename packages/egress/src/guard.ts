@@ -3,6 +3,7 @@ import { ApiError, invalid, LIMITS } from '@hookline/contract';
 import { within } from '@hookline/runtime';
 import { addressClassifier, type AddressClass } from './addresses.ts';
 import { createResolver, type Resolve } from './resolver.ts';
+import { hasKnownScheme, hostOf, isSecure, normalHost, schemeOf } from './schemes.ts';
 
 const REGISTRATION_LOOKUP_MS = 2000;
 
@@ -17,7 +18,14 @@ export interface EndpointUrl {
 
 const ENCODE_PASSWORD = 'percent-encode the password: # as %23, / as %2F and ? as %3F';
 /** A colon where the host stands, and an `@` after the host's end. */
-const COLON_THEN_AT = /^https?:[/\\]*[^/\\?#:]+:[^/\\?#]*[/\\?#].*@/is;
+const COLON_THEN_AT = /^(?:http|amqp|kafka)s?:[/\\]*[^/\\?#:]+:[^/\\?#]*[/\\?#].*@/is;
+
+/** How people name a queue or a bucket elsewhere. */
+const MISTAKES: [RegExp, string][] = [
+  [/^s3:/i, "expected the bucket's https URL, such as https://my-bucket.s3.eu-west-1.amazonaws.com/events"],
+  [/^arn:/i, "expected the service's https URL, and not an ARN"],
+  [/^kafkas?:[^,]*,[^@]*$/i, "expected one broker's address; the cluster names the others"],
+];
 
 /** A `%` that starts no escape is itself, as in the password `50%off`. */
 export function percentDecode(text: string): Buffer {
@@ -29,11 +37,15 @@ export function percentDecode(text: string): Buffer {
 
 export function parseEndpointUrl(text: string, field = 'url'): EndpointUrl {
   const colonThenAt = COLON_THEN_AT.test(text);
-  if (!URL.canParse(text) || !/^https?:/i.test(text)) {
+  const url = URL.parse(text);
+  const host = url && hasKnownScheme(url) && normalHost(url.hostname);
+  if (!url || !host) {
+    const mistake = MISTAKES.find(([pattern]) => pattern.test(text));
+    if (mistake) throw invalid(field, mistake[1]);
     const advice = colonThenAt ? `; ${ENCODE_PASSWORD}` : '';
     throw invalid(field, `expected a whole URL, such as https://example.com/webhooks${advice}`);
   }
-  const url = new URL(text);
+  url.hostname = host;
   if (url.port === '0') throw invalid(field, 'expected a port from 1 to 65535');
   const basicAuth =
     url.username || url.password ? percentDecode(`${url.username}:${url.password}`).toString('base64') : null;
@@ -55,13 +67,13 @@ export class AddressGuard {
 
   /** Rejects if the name does not resolve. */
   async addressesOf(url: URL, workspaceKey: number): Promise<string[]> {
-    const host = url.hostname.replace(/^\[|\]$/g, '');
+    const host = hostOf(url);
     return isIP(host) ? [host] : this.#resolve(host, workspaceKey);
   }
 
   /** Those of `addresses` that may be connected to. */
   permitted(url: URL, addresses: string[]): string[] {
-    const passing: AddressClass[] = url.protocol === 'https:' ? ['public', 'allowed'] : ['allowed'];
+    const passing: AddressClass[] = isSecure(url) ? ['public', 'allowed'] : ['allowed'];
     return addresses.filter((address) => passing.includes(this.#classify(address)));
   }
 
@@ -82,14 +94,17 @@ export class AddressGuard {
         'The operator can add its range to HOOKLINE_ALLOWED_CIDRS.',
       );
     }
-    if (url.protocol === 'http:' && this.permitted(url, addresses).length === 0) {
+    if (!isSecure(url) && this.permitted(url, addresses).length === 0) {
+      const plain = schemeOf(url);
       const advice =
-        addresses.length > 0 ? 'use https' : `the name ${url.hostname} does not resolve; correct it, or use https`;
+        addresses.length > 0
+          ? `use ${plain}s`
+          : `the name ${url.hostname} does not resolve; correct it, or use ${plain}s`;
       throw new ApiError(
         'HTTPS_REQUIRED',
         `${field}: ${advice}.`,
         field,
-        'Plain http is only for addresses in HOOKLINE_ALLOWED_CIDRS.',
+        `Plain ${plain} is only for addresses in HOOKLINE_ALLOWED_CIDRS.`,
       );
     }
   }

@@ -1,3 +1,13 @@
+export type { Address, Message, Outcome } from './destinations/destination.ts';
+export { outcomeOfAnswer } from './destinations/http.ts';
+export { Destinations } from './destinations/registry.ts';
+export {
+  checkAwsCredentials,
+  checkDestinationUrl,
+  isAws,
+  mergeSettings,
+  resolveRegion,
+} from './destinations/settings.ts';
 export { AddressGuard, parseEndpointUrl, type EndpointUrl } from './guard.ts';
 export { OAuth2Sender, type Grant } from './oauth2-sender.ts';
 export { readAuthorities, readCertificates, readPrivateKey } from './pem.ts';

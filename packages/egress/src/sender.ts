@@ -1,17 +1,20 @@
 import http from 'node:http';
 import https from 'node:https';
+import { createSecureContext, type SecureContext } from 'node:tls';
 import { LIMITS, type DeliveryError } from '@hookline/contract';
 import type { Release } from '@hookline/runtime';
 import got, { type RequestError, type Response } from 'got';
 import { createAgents, type Agents, type GuardedOptions } from './agents.ts';
-import { Connection, type Route } from './connection.ts';
+import { Connection, ownFaultIn, type Route } from './connection.ts';
 import { dialDirectly, type Dial } from './dial.ts';
 import type { AddressGuard } from './guard.ts';
 import { Origins, type Target } from './origins.ts';
 import { EgressProxy, ProxyUnavailableError } from './proxy.ts';
 import { watchStatusLine } from './status-line.ts';
+import { SIGNATURES } from './tls-identity.ts';
 
 export interface Post extends Target {
+  method?: 'POST' | 'PUT';
   headers: Record<string, string>;
   /** Sends the headers' names as they are written, and not in lower case. */
   keepsCase?: boolean;
@@ -94,20 +97,23 @@ function answered(status: number, retryAfter: string | undefined, chunks: Buffer
 const unanswered = (error: DeliveryError): SendResult => ({ status: null, body: null, retryAfter: undefined, error });
 
 export class Sender {
-  readonly #route: Route;
+  /** Connections to brokers go the same way, and trust the same authorities. */
+  readonly route: Route;
+  readonly secureContext: SecureContext;
   readonly #pooled: Agents;
   readonly #fresh: Agents;
 
   constructor(options: SenderOptions) {
     const proxy = options.proxyUrl ? new EgressProxy(options.proxyUrl, options.noProxy) : undefined;
-    this.#route = { guard: options.guard, dial: options.dial ?? dialDirectly, proxy, origins: new Origins() };
-    this.#pooled = createAgents(true, options.ca);
-    this.#fresh = createAgents(false, options.ca);
+    this.route = { guard: options.guard, dial: options.dial ?? dialDirectly, proxy, origins: new Origins() };
+    this.secureContext = createSecureContext({ ca: options.ca, sigalgs: SIGNATURES });
+    this.#pooled = createAgents(true, this.secureContext);
+    this.#fresh = createAgents(false, this.secureContext);
   }
 
   /** Workspaces share the event loop by taking a turn before each `send`. Release it once that has ended. */
   awaitTurn(target: Target, bytes: number): Promise<Release> {
-    return this.#route.origins.awaitTurn(target, bytes);
+    return this.route.origins.awaitTurn(target, bytes);
   }
 
   /** Whatever the endpoint does is a result. It rejects only for a fault of our own. */
@@ -130,7 +136,7 @@ export class Sender {
   /** Gives nothing if a reused socket turned out to be closed. */
   #post(post: Post, deadline: number, agents: Agents): Promise<SendResult | undefined> {
     return new Promise((resolve, reject) => {
-      const connector = new Connection(this.#route, post.url, post.workspaceKey, post.identity);
+      const connector = new Connection(this.route, post.url, post);
       const maxBytes = post.neededBytes ?? LIMITS.responseBytes;
       const secure = post.url.protocol === 'https:';
       const start = performance.now();
@@ -147,7 +153,7 @@ export class Sender {
         // request, so the thirty others that got offers, all unset, are left out.
         request: (url, { method, headers }) => {
           request = (secure ? https : http).request(url, {
-            method,
+            method: post.method ?? method,
             headers: withOwnHeaders(headers as http.OutgoingHttpHeaders, post),
             agent: agents[secure ? 'https:' : 'http:'],
             connector,
@@ -200,9 +206,8 @@ export class Sender {
       stream.once('end', stop);
       stream.on('error', ({ code, cause }: RequestError) =>
         finish(() => {
-          if (cause instanceof ProxyUnavailableError) return cause;
-          if (code === 'EMFILE' || code === 'ENFILE')
-            return new Error('The worker has run out of file descriptors. Raise its limit.');
+          const ownFault = ownFaultIn(code, cause);
+          if (ownFault) return ownFault;
           const crossed = request?.reusedSocket && CLOSED_BY_PEER.has(code) && performance.now() - start < CROSSING_MS;
           return crossed ? undefined : unanswered(connector.explain(code, cause));
         }),

@@ -148,6 +148,18 @@ export const settingsSchema = z.object({
     .default([])
     .describe('Host names, suffixes and ranges that are reached without the proxy.'),
   HOOKLINE_SOURCE_IPS: listOf(sourceIp).default([]).describe('The addresses that `GET /api/v1/source-ips` publishes.'),
+  HOOKLINE_AWS_PRINCIPAL_ARN: z
+    .string()
+    .regex(/^arn:aws[a-z-]*:iam::\d{12}:\S+$/, 'expected an ARN such as arn:aws:iam::123456789012:role/hookline')
+    .optional()
+    .describe("The workers' own AWS role or user, which the portal puts into a customer's trust policy."),
+  AWS_REGION: z
+    .string()
+    .regex(/^[\w-]+$/, 'expected a region such as eu-west-1')
+    .default('us-east-1')
+    .describe("The region whose STS is asked for customers' roles."),
+  AWS_ENDPOINT_URL: urlWith('https', 'http').optional().describe("The address of STS, if it is not that region's own."),
+  AWS_ENDPOINT_URL_STS: urlWith('https', 'http').optional().describe('Wins over `AWS_ENDPOINT_URL`.'),
   HOOKLINE_STRICT_EVENT_TYPES: z
     .stringbool('expected true or false')
     .default(false)

@@ -1,4 +1,4 @@
-import { isAdmin, MASK, RawJson, type Endpoint, type Member } from '@hookline/contract';
+import { DESTINATION_TYPES, isAdmin, MASK, RawJson, type Endpoint, type Member } from '@hookline/contract';
 import {
   changedFields,
   compareEndpoint,
@@ -8,6 +8,7 @@ import {
   oauth2Of,
   requireEndpoint,
   rotateSecret,
+  showDestination,
   summariseTls,
   updateEndpoint,
   type Author,
@@ -51,6 +52,7 @@ function presentEndpoint(row: EndpointRow, viewer: Viewer): Endpoint {
     has_basic_auth: row.basicAuth !== null,
     oauth2: oauth2 && { ...oauth2, token_url: shownUrl(viewer, row.id, oauth2.token_url) },
     tls: summariseTls(row),
+    destination: showDestination(row),
     alert_email: row.alertEmail,
     metadata: metadataOf(row),
     previous_secret_expires_at: overlapEnd?.toISOString() ?? null,
@@ -71,6 +73,7 @@ const jsonTexts = (rawFields: Map<string, Member>): Record<'filter' | 'template'
 const authorOf = (caller: Caller): Author => ({ isAdmin: isAdmin(caller), isOperator: caller.kind === 'admin' });
 
 type Names =
+  | 'listDestinationTypes'
   | 'listEndpoints'
   | 'getEndpoint'
   | 'createEndpoint'
@@ -80,6 +83,8 @@ type Names =
   | 'rotateSecret';
 
 export const endpointHandlers: Handlers<Names> = {
+  listDestinationTypes: async () => ({ data: Object.values(DESTINATION_TYPES) }),
+
   listEndpoints: ({ context, caller, workspace, query }) =>
     readPage(query, {
       list: `endpoints${workspace.key}`,

@@ -103,6 +103,8 @@ export function keyHandlers({ auth }: Api): Handlers<Names> {
               name: workspace.name,
               guide_url: await guideUrlOf(context.db, context.settings, workspace.key),
               payload_version: workspace.payloadVersion,
+              aws_external_id: workspace.awsExternalId,
+              aws_principal_arn: context.settings.HOOKLINE_AWS_PRINCIPAL_ARN ?? null,
               policy: workspace.inForce,
             }
           : null,

@@ -5,6 +5,7 @@ import {
   createWorkspaceSchema,
   importedKeysSchema,
   invalid,
+  originOf,
   validate,
   workspaceId,
 } from '@hookline/contract';
@@ -27,7 +28,7 @@ const endpointLine = createEndpointSchema.extend({ workspace_id: workspaceId.nul
 /** An `external_id` is shown to the customer, so a URL's password plays no part in it. */
 function idFromUrl(text: string): string {
   const url = URL.parse(text);
-  const address = url ? url.origin + url.pathname + url.search : text;
+  const address = url ? originOf(url) + url.pathname + url.search : text;
   return `import:${createHash('sha256').update(address).digest('hex').slice(0, 32)}`;
 }
 

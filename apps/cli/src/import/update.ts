@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Answer, Hookline, Policy } from '@hookline/client';
+import { DESTINATION_TYPES, type DestinationTypeName } from '@hookline/contract';
 import { onCode } from '../failure.ts';
 import type { NewEndpoint, NewWorkspace } from './records.ts';
 
@@ -37,6 +38,9 @@ export async function findEndpoint(
   return page?.data[0]?.id;
 }
 
+const blankFieldsOf = (type: DestinationTypeName): object =>
+  Object.fromEntries(DESTINATION_TYPES[type].fields.map(({ name }) => [name, null]));
+
 type Comparison = Answer<'POST /workspaces/{id}/webhook-endpoints/{endpointId}/compare'>;
 
 /** A secret that the endpoint has had before is left out, since it may have been replaced because it leaked. */
@@ -45,13 +49,14 @@ export async function updateEndpoint(
   { workspaceId, id }: { workspaceId: string; id: string },
   line: NewEndpoint,
 ): Promise<Comparison> {
-  const { oauth2, tls } = line;
+  const { oauth2, tls, destination } = line;
   const url = URL.parse(line.url);
   // A PATCH keeps the parts of these that it is not given. On a line each is whole.
   const body = {
     ...line,
     ...(!url?.username && !url?.password && { has_basic_auth: false as const }),
     ...(oauth2 && { oauth2: { scope: null, audience: null, resource: null, client_auth: null, ...oauth2 } }),
+    ...(destination && { destination: { ...blankFieldsOf(destination.type), ...destination } }),
     ...(tls && { tls: { client_cert: null, client_key: null, ca: null, ...tls } }),
   };
   const { changed, secret_retired } = await client.request(

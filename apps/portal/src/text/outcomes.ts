@@ -17,6 +17,7 @@ const ERRORS: Record<DeliveryError['code'], { name: string; advice?: string }> =
     advice: 'Nothing was sent. Have the template or format changed, then redeliver.',
   },
   oauth2: { name: 'No OAuth2 token', advice: "Check the endpoint's OAuth2 settings, and that the token server is up." },
+  destination: { name: 'Refused' },
   erased: { name: 'Data erased', advice: 'It cannot be sent again.' },
   cancelled: { name: 'Cancelled' },
 };

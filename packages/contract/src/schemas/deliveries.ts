@@ -14,6 +14,7 @@ export const ATTEMPT_ERROR_CODES = [
   'host_not_allowed',
   'template',
   'oauth2',
+  'destination',
 ] as const;
 
 export const deliveryErrorSchema = z

@@ -3,6 +3,7 @@ import { LIMITS } from '../limits.ts';
 import { notPayload } from '../payloads.ts';
 import { oauth2FieldsSchema, oauth2Schema, tlsFieldsSchema, tlsSchema } from './credentials.ts';
 import { deliveryErrorSchema } from './deliveries.ts';
+import { destinationFieldsSchema, destinationSchema } from './destinations.ts';
 import {
   brandName,
   emailAddress,
@@ -56,6 +57,7 @@ const settings = {
   format: formatSchema.optional(),
   oauth2: oauth2FieldsSchema.nullish().describe('Sends a bearer token, got by the client-credentials grant.'),
   tls: tlsFieldsSchema.nullish().describe('A client certificate, or own authorities. A PATCH merges by field.'),
+  destination: destinationFieldsSchema.nullish().describe('Makes it a queue or a bucket, which `url` names.'),
   alert_email: emailAddress.nullish().describe("Gets this endpoint's emails, beside the workspace's `contact_email`."),
   metadata: metadataField,
   secret: ownSecret,
@@ -75,6 +77,7 @@ export const updateEndpointSchema = z
       'The name in its headers, from the next attempt on. The receiver must expect the new names.',
     ),
     oauth2: oauth2FieldsSchema.partial().nullable().describe('Merged by field. `null` removes it.'),
+    destination: destinationFieldsSchema.partial().nullable().describe('Merged by field. `null` removes it.'),
     has_basic_auth: z.literal(false).describe("Drops the URL's user and password."),
   })
   .partial();
@@ -110,6 +113,7 @@ const endpointFields = {
   has_basic_auth: z.boolean(),
   oauth2: oauth2Schema.nullable(),
   tls: tlsSchema.nullable(),
+  destination: destinationSchema.nullable().describe('Null for a webhook.'),
   alert_email: z.string().nullable(),
   metadata: metadataSchema,
   previous_secret_expires_at: timestamp.nullable(),

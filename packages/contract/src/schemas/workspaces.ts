@@ -95,6 +95,8 @@ export const callerSchema = z.object({
       name: z.string(),
       guide_url: z.string().describe("Opens this workspace's guide with no key."),
       payload_version: payloadVersion,
+      aws_external_id: z.string().describe("What a destination's AWS role must ask for, as `sts:ExternalId`."),
+      aws_principal_arn: z.string().nullable().describe('Whom that role must trust, if the sender has published it.'),
       policy: policySchema,
     })
     .nullable(),

@@ -28,10 +28,11 @@ const COLUMNS: Record<Exclude<keyof UpdateEndpoint, 'has_basic_auth'>, Column[]>
   template: ['template'],
   oauth2: ['oauth2', 'clientSecret'],
   tls: ['tls', 'clientKey'],
+  destination: ['destination', 'destinationSecret'],
   alert_email: ['alertEmail'],
   metadata: ['metadata'],
 };
-const ENCRYPTED: Column[] = ['basicAuth', 'headers', 'secret', 'clientSecret', 'clientKey'];
+const ENCRYPTED: Column[] = ['basicAuth', 'headers', 'secret', 'clientSecret', 'clientKey', 'destinationSecret'];
 /** JSON objects, in which the order means nothing. */
 const PAIRS: Column[] = ['headers', 'metadata'];
 

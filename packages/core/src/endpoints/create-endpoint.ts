@@ -1,4 +1,4 @@
-import { ApiError, DEFAULT_MAX_CONCURRENCY, type CreateEndpoint } from '@hookline/contract';
+import { ApiError, DEFAULT_MAX_CONCURRENCY, originOf, type CreateEndpoint } from '@hookline/contract';
 import { statement, type EndpointRow, type Transaction, type WorkspaceRow } from '@hookline/db';
 import { newId } from '@hookline/runtime';
 import { newSecret } from '@hookline/signing/formats';
@@ -41,7 +41,7 @@ export async function createEndpoint(
   await checkTokenUrl(context, workspace.key, fields.oauth2);
   const now = clock.now();
   const id = newId('ep', now);
-  const blank = { id, brand: policy.brand, url: parsed.url.origin, basicAuth: null, headers: null, headerNames: [] };
+  const blank = { id, brand: policy.brand, url: originOf(parsed.url), basicAuth: null, headers: null, headerNames: [] };
   const row = {
     ...blank,
     ...resolveTarget(keyring, blank, parsed, fields),
@@ -63,7 +63,12 @@ export async function createEndpoint(
     await checkExternalIdIsFree(tx, row, fields.external_id);
     await checkEndpointLimit(tx, workspace.key, policy.max_endpoints);
     const secrets = storedSecret(keyring, id, format, secret);
-    const credentials = resolveCredentials(context, { ...row, ...NO_CREDENTIALS }, { target: row, format }, fields);
+    const credentials = resolveCredentials(
+      context,
+      { ...row, ...NO_CREDENTIALS },
+      { target: row, format, policy },
+      fields,
+    );
     await tx.models(async (m) => {
       // A nested `create` would take four statements.
       await m.endpoint.createMany({ data: { ...row, ...secrets, ...credentials, template, startSequence } });

@@ -8,7 +8,8 @@ import { withNewVersion } from '../workspaces/versioned-change.ts';
 export const markEndpointsDeleted = statement<{ workspaceKey: number; id?: string; now: Date }>(
   `UPDATE endpoints SET disabled_reason = 'deleted', disabled_at = $now, url = '', description = NULL, template = NULL,
      secret = NULL, previous_secret = NULL, previous_secret_expires_at = NULL, basic_auth = NULL, headers = NULL,
-     oauth2 = NULL, client_secret = NULL, tls = NULL, client_key = NULL, alert_email = NULL, metadata = NULL, external_id = NULL
+     oauth2 = NULL, client_secret = NULL, tls = NULL, client_key = NULL, alert_email = NULL, metadata = NULL, external_id = NULL,
+     destination = NULL, destination_secret = NULL
    WHERE workspace_key = $workspaceKey AND ($id::text IS NULL OR id = $id) AND disabled_reason IS DISTINCT FROM 'deleted'
    RETURNING 1`,
 );

@@ -1,6 +1,7 @@
 export { changedFields, compareEndpoint } from './compare-endpoint.ts';
 export { createEndpoint } from './create-endpoint.ts';
 export { deleteEndpoint } from './delete-endpoint.ts';
+export { showDestination } from './destination.ts';
 export { disableFailingEndpoints } from './disable-endpoint.ts';
 export { lastErrorOf, toDeliveryError } from './endpoint-health.ts';
 export { requireEndpoint } from './find-endpoint.ts';

@@ -22,6 +22,7 @@ export function oauth2Of({ oauth2 }: Pick<EndpointRow, 'oauth2'>): OAuth2Setting
 export async function checkTokenUrl({ guard }: Context, workspaceKey: number, given: OAuth2Change): Promise<void> {
   if (given?.token_url === undefined) return;
   const parsed = parseEndpointUrl(given.token_url, FIELD);
+  if (!parsed.url.protocol.startsWith('http')) throw invalid(FIELD, 'expected a URL that starts with https://');
   if (parsed.basicAuth)
     throw invalid(FIELD, 'must not hold a user or password; give them as client_id and client_secret');
   await guard.checkRegistration(parsed, workspaceKey, FIELD);

@@ -16,7 +16,15 @@ import { withNewVersion } from '../workspaces/versioned-change.ts';
 import { everyEndpoint } from './find-endpoint.ts';
 import { saveEndpoint, type EndpointChange } from './save-endpoint.ts';
 
-const FIELDS = ['secret', 'previousSecret', 'basicAuth', 'headers', 'clientSecret', 'clientKey'] as const;
+const FIELDS = [
+  'secret',
+  'previousSecret',
+  'basicAuth',
+  'headers',
+  'clientSecret',
+  'clientKey',
+  'destinationSecret',
+] as const;
 
 function renew(keyring: Keyring, stored: string, owner: string): string {
   return keyring.isCurrent(stored) ? stored : keyring.encrypt(keyring.decrypt(stored, owner), owner);
@@ -75,7 +83,7 @@ const QUERY = "'^[^?#]*[?]([^#]+)'";
 
 const listKeyIdsInUse = statement<object, { id: string }>(
   `SELECT DISTINCT split_part(stored, '.', 2) AS id
-   FROM endpoints, unnest(ARRAY[secret, previous_secret, basic_auth, headers, client_secret, client_key,
+   FROM endpoints, unnest(ARRAY[secret, previous_secret, basic_auth, headers, client_secret, client_key, destination_secret,
      substring(url FROM ${QUERY}), substring(oauth2::json ->> 'token_url' FROM ${QUERY})]) AS stored
    WHERE stored IS NOT NULL AND disabled_reason IS DISTINCT FROM 'deleted'`,
 );

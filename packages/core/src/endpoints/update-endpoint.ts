@@ -69,7 +69,7 @@ export async function prepareUpdate(
       template: resolveTemplate({ given: fields.template, stored: before.template, format }, policy, author),
       ...secretChange(keyring, before, format, { secret: fields.secret, author }),
       ...target,
-      ...resolveCredentials(context, before, { target, format }, fields),
+      ...resolveCredentials(context, before, { target, format, policy }, fields),
       ...statusChange(before, fields.status, clock.now()),
       ...orderChange(before, fields.ordered),
     };

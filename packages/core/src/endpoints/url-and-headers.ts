@@ -1,4 +1,4 @@
-import { invalid, MASK, type UpdateEndpoint } from '@hookline/contract';
+import { invalid, MASK, originOf, type UpdateEndpoint } from '@hookline/contract';
 import { Keyring, type EndpointRow } from '@hookline/db';
 import { parseEndpointUrl, type EndpointUrl } from '@hookline/egress';
 import { isFormatHeader } from '@hookline/signing';
@@ -50,7 +50,7 @@ export function resolveTarget(
   body: Pick<UpdateEndpoint, 'headers' | 'has_basic_auth'>,
 ): Target {
   const { id } = endpoint;
-  const moved = parsed !== undefined && parsed.url.origin !== new URL(endpoint.url).origin;
+  const moved = parsed !== undefined && originOf(parsed.url) !== originOf(new URL(endpoint.url));
   const kept = moved ? { basicAuth: null, headers: null, headerNames: [] } : endpoint;
   const basicAuth = parsed?.basicAuth
     ? keyring.encrypt(parsed.basicAuth, id)

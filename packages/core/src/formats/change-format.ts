@@ -14,7 +14,7 @@ function checkIsOwn(name: string): void {
 const findEndpointOfFormat = statement<{ name: string; authorizing: boolean }, { id: string; workspaceId: string }>(
   `SELECT e.id, w.id AS workspace_id FROM endpoints e JOIN workspaces w ON w.key = e.workspace_key
    WHERE e.format = $name AND e.disabled_reason IS DISTINCT FROM 'deleted' AND ${WORKSPACE_IS_LIVE}
-     AND (NOT $authorizing OR e.oauth2 IS NOT NULL OR e.basic_auth IS NOT NULL) LIMIT 1`,
+     AND (NOT $authorizing OR e.oauth2 IS NOT NULL OR (e.basic_auth IS NOT NULL AND e.destination IS NULL)) LIMIT 1`,
 );
 
 const findWorkspaceOfFormat = statement<{ name: string }, { id: string }>(

@@ -34,6 +34,7 @@ export interface DueDelivery extends PendingState, StoredPayload {
   eventCreatedAt: Date;
   eventResourceId: string | null;
   eventIdempotencyKey: string | null;
+  eventOrderingKey: string | null;
   eventTraceparent: string | null;
   /** Null unless it is claimed, and no larger than was asked for. */
   data: Buffer | null;
@@ -79,6 +80,7 @@ const claim = statement<{ ids: string[]; worker: string; now: Date; maxDataBytes
             IS NOT NULL AS paced,
           event.created_at AS event_created_at, event.resource_id AS event_resource_id,
           event.idempotency_key AS event_idempotency_key, event.traceparent AS event_traceparent,
+          event.ordering_key AS event_ordering_key,
           CASE WHEN o.claimed AND o.data_bytes <= $maxDataBytes THEN event.data END AS data, event.inflated_bytes,
           CASE WHEN o.claimed AND o.data_bytes <= $maxDataBytes THEN event.data_before END AS data_before,
           ${FORMATS_REVISION} AS formats_revision,

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { EndpointSettings, Keyring } from '@hookline/db';
-import type { Grant, TlsIdentity } from '@hookline/egress';
+import type { Address, Grant, TlsIdentity } from '@hookline/egress';
+import { destinationOf } from '../endpoints/destination.ts';
 import { oauth2Of } from '../endpoints/oauth2.ts';
 import { tlsOf } from '../endpoints/tls.ts';
 
@@ -16,7 +17,7 @@ export function identityOf(keyring: Keyring, endpoint: EndpointSettings): TlsIde
   return { name: nameOf(id, tls), cert: chain?.pem, key, ca: ca?.pem };
 }
 
-export function grantOf(keyring: Keyring, endpoint: EndpointSettings): Grant | undefined {
+function grantOf(keyring: Keyring, endpoint: EndpointSettings): Grant | undefined {
   const { id, url, oauth2, clientSecret, tls } = endpoint;
   const settings = oauth2Of(endpoint);
   if (settings === null || clientSecret === null) return undefined;
@@ -29,4 +30,14 @@ export function grantOf(keyring: Keyring, endpoint: EndpointSettings): Grant | u
       client_secret: keyring.decrypt(clientSecret, id),
     },
   };
+}
+
+export function addressOf(keyring: Keyring, endpoint: EndpointSettings): Address {
+  const { id, url, basicAuth, destination, tls } = endpoint;
+  const settings = destinationOf(keyring, endpoint);
+  if (!settings) return { name: id, settings: { type: 'http' }, grant: grantOf(keyring, endpoint) };
+  const name = nameOf(id, url, basicAuth, destination, tls);
+  if (basicAuth === null) return { name, settings };
+  const [user = '', ...rest] = Buffer.from(keyring.decrypt(basicAuth, id), 'base64').toString().split(':');
+  return { name, settings, login: { user, password: rest.join(':') } };
 }

@@ -1,6 +1,6 @@
-import { versionOf, type Policy } from '@hookline/contract';
+import { originOf, versionOf, type DeliveryError, type Policy } from '@hookline/contract';
 import { dataAt, type EndpointSettings } from '@hookline/db';
-import { OAuth2Sender, type Post, type Sender, type SendResult } from '@hookline/egress';
+import { Destinations, type Outcome as SentOutcome, type Sender } from '@hookline/egress';
 import { maskEchoes, tracesOf, type Release } from '@hookline/runtime';
 import { RenderError } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
@@ -44,19 +44,25 @@ interface Prepared {
   release?: Release;
 }
 
+/** A service's reason is its own text, and may repeat a header. */
+const withoutEchoes = (error: DeliveryError, traces: string[]): DeliveryError => ({
+  ...error,
+  message: String(maskEchoes(Buffer.from(error.message), traces)),
+});
+
 /** Builds a delivery's request, signs it and sends it. */
 export class AttemptMaker {
   readonly #stalls = new StallWatch();
   readonly #costly = new CostlyRequests();
   /** A change to an endpoint makes a new object of it, so this needs no invalidation. */
   readonly #writers = new WeakMap<EndpointSettings, RequestWriter>();
-  readonly #oauth2: OAuth2Sender;
+  readonly #destinations: Destinations;
 
   constructor(
     private readonly context: Context,
     private readonly sender: Sender,
   ) {
-    this.#oauth2 = new OAuth2Sender(sender, context.clock);
+    this.#destinations = new Destinations({ sender, clock: context.clock, settings: context.settings });
   }
 
   /** Rejects for a fault of our own, which is no attempt. Gives nothing while there is no room for the body. */
@@ -73,25 +79,36 @@ export class AttemptMaker {
     delivery.data = delivery.dataBefore = null;
 
     const start = performance.now();
-    const { exchange, status, retryAfter, body, error }: SendResult =
+    const { exchange, status, retryAfter, body, error, final, gone }: SentOutcome =
       request instanceof RenderError
         ? {
             status: null,
             retryAfter: undefined,
             body: null,
             error: { code: 'template' as const, message: request.message },
+            // The same event and template would fail in the same way again.
+            final: true,
           }
-        : await this.#send(writer, {
-            workspaceKey: workspace.key,
-            url,
-            identity: writer.identity,
-            headers: request.headers,
-            keepsCase: writer.keepsCase,
-            body: request.body,
-            timeoutMs: workspace.policy.timeout_seconds * 1000,
-            wantsExchange: isTest(delivery),
-          }).finally(release);
-    if (status === null && this.#stalls.stalledSince(start)) throw new Error('This worker stalled during the request.');
+        : await this.#destinations
+            .send(
+              {
+                workspaceKey: workspace.key,
+                url,
+                identity: writer.identity,
+                headers: request.headers,
+                keepsCase: writer.keepsCase,
+                body: request.body,
+                timeoutMs: workspace.policy.timeout_seconds * 1000,
+                wantsExchange: isTest(delivery),
+                delivery,
+                brand: endpoint.brand,
+                awsExternalId: workspace.awsExternalId,
+              },
+              writer.address,
+            )
+            .finally(release);
+    if (error && status === null && this.#stalls.stalledSince(start))
+      throw new Error('This worker stalled during the request.');
 
     const durationMs = Math.round(performance.now() - start);
     // Most answers are a success with no body, and have nothing to mask.
@@ -102,7 +119,7 @@ export class AttemptMaker {
       workspaceId: workspace.id,
       policy: workspace.policy,
       url: endpoint.url,
-      loggedUrl: url.origin + url.pathname,
+      loggedUrl: originOf(url) + url.pathname,
       host: url.host,
       headers: exchange && toStoredHeaders(exchange, endpoint, writer.format, traces),
       startedAt,
@@ -110,7 +127,9 @@ export class AttemptMaker {
       durationMs,
       status,
       retryAfter,
-      error,
+      final,
+      gone,
+      error: error?.code === 'destination' ? withoutEchoes(error, traces) : error,
       body: maskEchoes(body, traces),
     };
   }
@@ -123,18 +142,15 @@ export class AttemptMaker {
 
   /** Gets the endpoint's OAuth2 token ahead of an attempt, if it needs one. The attempt reports a failure. */
   async fetchToken(sendable: Sendable): Promise<void> {
-    const { grant, identity, fixedHeaders: headers } = this.#writerOf(sendable);
+    const { address, identity, fixedHeaders: headers } = this.#writerOf(sendable);
     const { key: workspaceKey, policy } = sendable.workspace;
-    if (grant)
-      await this.#oauth2.tokenFor({ workspaceKey, identity, headers, timeoutMs: policy.timeout_seconds * 1000 }, grant);
+    const timeoutMs = policy.timeout_seconds * 1000;
+    await this.#destinations.http.fetchToken({ workspaceKey, identity, headers, timeoutMs }, address);
   }
 
   close(): void {
     this.#stalls.close();
-  }
-
-  #send({ grant }: RequestWriter, post: Post): Promise<SendResult> {
-    return grant ? this.#oauth2.send(post, grant) : this.sender.send(post);
+    this.#destinations.close();
   }
 
   #writerOf({ endpoint, formats }: Sendable): RequestWriter {

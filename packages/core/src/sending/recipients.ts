@@ -8,7 +8,7 @@ import { policyOf } from '../workspaces/policy.ts';
 export interface Recipient {
   revision: string;
   endpoint: EndpointSettings;
-  workspace: { key: number; id: string; policy: Policy; payloadVersion: string };
+  workspace: { key: number; id: string; policy: Policy; payloadVersion: string; awsExternalId: string };
 }
 
 const REVISION = "e.xmin::text || ' ' || w.xmin::text";
@@ -24,13 +24,14 @@ const COMPILED_BYTES_PER_CHARACTER = 64;
 type Row = EndpointSettings & {
   revision: string;
   ownerId: string;
+  awsExternalId: string;
   ownerVersion: string;
   preset: string;
   policy: object;
 };
 
 const load = statement<{ ids: string[] }, Row>(
-  `SELECT e.*, ${REVISION} AS revision, w.id AS owner_id, w.payload_version AS owner_version, w.preset, w.policy
+  `SELECT e.*, ${REVISION} AS revision, w.id AS owner_id, w.aws_external_id, w.payload_version AS owner_version, w.preset, w.policy
    FROM endpoints e, LATERAL (SELECT xmin, * FROM workspaces WHERE key = e.workspace_key LIMIT 1) w
    WHERE e.id = ANY($ids) AND e.disabled_reason IS DISTINCT FROM 'deleted' AND ${WORKSPACE_IS_LIVE}`,
   'prepared',
@@ -59,8 +60,17 @@ export class Recipients {
       else stale.add(endpointId);
     }
     const rows = stale.size > 0 ? await load(this.context.db, { ids: [...stale] }) : [];
-    for (const { revision, ownerId: id, ownerVersion: payloadVersion, preset, policy, ...endpoint } of rows) {
+    for (const {
+      revision,
+      ownerId: id,
+      awsExternalId,
+      ownerVersion: payloadVersion,
+      preset,
+      policy,
+      ...endpoint
+    } of rows) {
       const workspace = {
+        awsExternalId,
         key: endpoint.workspaceKey,
         id,
         payloadVersion,

@@ -55,9 +55,15 @@ function failureReport(attempt: FinishedAttempt, reconcileAt: Date | null): stri
 
 /** `row` is the delivery as it is now. It matters to a failure only. */
 function plan(attempt: FinishedAttempt, row: LockedDelivery | undefined): Planned {
-  const { delivery, policy, endedAt, status, retryAfter, error } = attempt;
+  const { delivery, policy, endedAt, status, retryAfter, error, final, gone } = attempt;
   const urlHasChanged = row && row.url !== attempt.url;
-  let next = afterAttempt(delivery, { status, retryAfter, error, urlHasChanged }, policy, endedAt, Math.random());
+  let next = afterAttempt(
+    delivery,
+    { status, retryAfter, error, final, gone, urlHasChanged },
+    policy,
+    endedAt,
+    Math.random(),
+  );
   // It is to end as cancelled or erased, and not as a failure that raises an alert.
   if (error && (row?.hold === 'cancelled' || row?.hold === 'erased'))
     next = { ...next, status: 'pending', nextAttemptAt: endedAt, completedAt: null };

@@ -1,5 +1,5 @@
 import type { EndpointSettings, Keyring } from '@hookline/db';
-import type { Grant, TlsIdentity } from '@hookline/egress';
+import type { Address, TlsIdentity } from '@hookline/egress';
 import { secretsOfRequest, tracesOf } from '@hookline/runtime';
 import {
   BUILT_IN_FORMATS,
@@ -12,7 +12,7 @@ import {
   type EventFacts,
   type Signer,
 } from '@hookline/signing/formats';
-import { grantOf, identityOf } from './endpoint-credentials.ts';
+import { addressOf, identityOf } from './endpoint-credentials.ts';
 
 export interface WrittenRequest {
   body: Buffer;
@@ -24,7 +24,7 @@ export interface WrittenRequest {
 export class RequestWriter {
   readonly url: URL;
   readonly identity: TlsIdentity | undefined;
-  readonly grant: Grant | undefined;
+  readonly address: Address;
   /** Whether the work for a request is one copy and one HMAC of its payload. Any other may cost many times that. */
   readonly isCheap: boolean;
   /** A receiver made for another sender may look a header up by its exact name. The built-in formats use lower case. */
@@ -47,7 +47,8 @@ export class RequestWriter {
     const own = JSON.parse(decrypt(endpoint.headers) ?? '{}') as Record<string, string>;
     const headers = {
       ...own,
-      ...(basicAuth && { Authorization: `Basic ${basicAuth}` }),
+      // A broker gets the URL's password when we log in, and its consumers must not.
+      ...(basicAuth && endpoint.destination === null && { Authorization: `Basic ${basicAuth}` }),
       'Content-Type': MEDIA_TYPES[format.definition.content_type],
       'User-Agent': `${endpoint.brand}-Webhooks/1.0`,
     };
@@ -58,7 +59,7 @@ export class RequestWriter {
     const privateValues = [...Object.values(own), ...(basicAuth ? [`Basic ${basicAuth}`] : [])];
     this.url = new URL(keyring.decryptUrl(endpoint.url, endpoint.id));
     this.identity = identityOf(keyring, endpoint);
-    this.grant = grantOf(keyring, endpoint);
+    this.address = addressOf(keyring, endpoint);
     this.isCheap = endpoint.template === null && endpoint.publicKey === null && BUILT_IN_FORMATS.has(endpoint.format);
     this.keepsCase = !BUILT_IN_FORMATS.has(endpoint.format);
     this.traces = tracesOf(...secrets, ...secretsOfRequest(this.url.href, privateValues));

@@ -1,14 +1,12 @@
-import type { DeliveryError, DeliveryStatus, Policy } from '@hookline/contract';
+import type { DeliveryStatus, Policy } from '@hookline/contract';
+import type { Outcome as SentOutcome } from '@hookline/egress';
 import { addSeconds } from '@hookline/runtime';
 import { isTest, type PendingState } from '../owed/states.ts';
 
 const MAX_RETRY_AFTER_SECONDS = 3600;
 const JITTER = 0.1;
 
-export interface Outcome {
-  status: number | null;
-  retryAfter: string | undefined;
-  error: DeliveryError | null;
+export interface Outcome extends Pick<SentOutcome, 'status' | 'retryAfter' | 'error' | 'final' | 'gone'> {
   /** The endpoint has been given another URL since the request left. */
   urlHasChanged?: boolean;
 }
@@ -42,15 +40,14 @@ export function afterAttempt(
   if (outcome.error === null) return { status: 'delivered', ...ended };
   if (isTest(delivery)) return { status: 'failed', ...ended };
 
-  const gone = outcome.status === 410 && policy.disable_on_410 && !outcome.urlHasChanged;
+  const gone = outcome.gone === true && policy.disable_on_410 && !outcome.urlHasChanged;
   // The old URL's failure must not end a delivery that the new URL has never been offered.
   const pastSchedule = outcome.urlHasChanged ? 0 : undefined;
-  // The same event and template would fail in the same way again.
-  const isFinal = gone || outcome.error.code === 'template';
+  const isFinal = gone || (outcome.final && !outcome.urlHasChanged);
   const scheduled = isFinal ? undefined : (policy.retry_schedule[delivery.attemptCount] ?? pastSchedule);
   if (scheduled === undefined) return { status: 'failed', ...ended, gone };
 
-  const asked = outcome.status === 429 || outcome.status === 503 ? retryAfterSeconds(outcome.retryAfter, endedAt) : 0;
+  const asked = retryAfterSeconds(outcome.retryAfter, endedAt);
   const wait = Math.max(scheduled, asked) * (1 + JITTER * random);
   return { status: 'pending', ...ended, nextAttemptAt: addSeconds(endedAt, wait), completedAt: null };
 }

@@ -7,7 +7,7 @@ import type { MigrationSql } from './session.ts';
 const ONE_SECRET_FOR_EACH_KEY = `
   SELECT DISTINCT ON (split_part(stored, '.', 2)) id, stored
   FROM endpoints, jsonb_each_text(to_jsonb(endpoints)) AS field (name, stored)
-  WHERE name IN ('secret', 'previous_secret', 'basic_auth', 'headers', 'client_secret', 'client_key')
+  WHERE name IN ('secret', 'previous_secret', 'basic_auth', 'headers', 'client_secret', 'client_key', 'destination_secret')
     AND stored IS NOT NULL AND disabled_reason IS DISTINCT FROM 'deleted'`;
 
 /** A step may encrypt. With a wrong key it would leave data that no one keyring opens. */

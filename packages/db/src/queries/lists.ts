@@ -54,7 +54,17 @@ const endpoints = pagedList<EndpointPage & { workspaceKey: number }>(
     owner: OF_WORKSPACE,
     where: `disabled_reason IS DISTINCT FROM 'deleted' AND ($externalId::text IS NULL
             OR id = (SELECT id FROM endpoints WHERE workspace_key = $workspaceKey AND external_id = $externalId))`,
-    large: ['url', 'description', 'filter', 'template', 'oauth2', 'tls', 'metadata', '(events || header_names)::text'],
+    large: [
+      'url',
+      'description',
+      'filter',
+      'template',
+      'oauth2',
+      'tls',
+      'destination',
+      'metadata',
+      '(events || header_names)::text',
+    ],
   }),
 );
 

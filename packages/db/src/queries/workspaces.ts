@@ -16,7 +16,7 @@ export function policyInterval(field: keyof Policy): string {
 
 // Nearly every request starts with one of these, and Prisma would take several times as long over it.
 const LIVE =
-  'SELECT key, id, name, contact_email, preset, policy, metadata, payload_version, created_at FROM workspaces WHERE id IS NOT NULL';
+  'SELECT key, id, name, contact_email, preset, policy, aws_external_id, metadata, payload_version, created_at FROM workspaces WHERE id IS NOT NULL';
 const findById = statement<{ id: string }, WorkspaceRow>(`${LIVE} AND id = $id`, 'prepared');
 const findByKey = statement<{ key: number }, WorkspaceRow>(`${LIVE} AND key = $key`, 'prepared');
 

@@ -74,6 +74,7 @@ const FIELDS: { [Name in TextField]: PolicyField<Policy[Name]> } = {
   key_prefix: { label: 'Key prefix', hint: 'Of new keys, or "none".', notation: orWord<string>('none', '', word) },
   secret_prefix: { label: 'Secret prefix', hint: 'Of new secrets, or "none".', notation: orWord<string>('none', '', word) },
   endpoint_templates: { label: 'Own templates', hint: 'Whether its keys may set them: "yes" or "no".', notation: oneOf({ yes: true, no: false }) },
+  destinations: { label: 'Queues and buckets', hint: 'Of sqs, s3, eventbridge, rabbitmq and kafka, or "none".', notation: orWord<string[]>('none', [], { ...names, read: (text) => splitNames(text.toLowerCase()) }) as Notation<Policy['destinations']> },
   example_tests: { label: 'Tests with examples', hint: 'For test workspaces: "yes" or "no".', notation: oneOf({ yes: true, no: false }) },
   rotation_overlap_seconds: { label: 'Rotation overlap', hint: 'How long a replaced secret goes on signing.', notation: duration },
   alert_after_failures: { label: 'Alert after', hint: 'This many failed deliveries, or "never".', notation: orWord<number | null>('never', null, count) },
