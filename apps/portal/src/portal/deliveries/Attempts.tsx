@@ -24,7 +24,9 @@ export function Attempts({ attempts }: { attempts: DeliveryDetail['attempts'] })
           <summary>
             <strong>Attempt {attempt.number}</strong>
             <Badge tone={attempt.status === 'delivered' ? 'good' : 'bad'}>
-              {outcomeName(attempt.response_status, attempt.error)}
+              {attempt.response_status === null && !attempt.error
+                ? 'Confirmed'
+                : outcomeName(attempt.response_status, attempt.error)}
             </Badge>
             <span className="muted list-item-end">
               <Time at={attempt.started_at} /> · {formatCount(attempt.duration_ms)} ms

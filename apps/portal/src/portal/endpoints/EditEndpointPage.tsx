@@ -9,6 +9,7 @@ import type { Entries } from '../../components/entries.ts';
 import { Form } from '../../components/Form.tsx';
 import { Loaded } from '../../components/Loaded.tsx';
 import { PageHeader } from '../../components/PageHeader.tsx';
+import { useDestinationTypes } from './destination.ts';
 import type { Changes } from './endpoint-settings.ts';
 import { EndpointFields } from './EndpointFields.tsx';
 import { planSave } from './plan-save.ts';
@@ -17,11 +18,21 @@ import { warnOfUnknownTypes } from './unknown-types.ts';
 export function EditEndpointPage(): ReactNode {
   const { id = '' } = useParams();
   const query = useExactAnswer('GET /webhook-endpoints/{id}', { params: { id } });
+  // A field that came later than its form would look edited.
+  const types = useDestinationTypes();
   return (
     <div className="narrow stack">
       <PageHeader title="Edit endpoint" back={{ to: `/endpoints/${id}`, label: 'Endpoint' }} />
       <Card>
-        <Loaded query={query}>{(endpoint) => <EditForm endpoint={endpoint} />}</Loaded>
+        <Loaded query={query}>
+          {(endpoint) =>
+            endpoint.destination ? (
+              <Loaded query={types}>{() => <EditForm endpoint={endpoint} />}</Loaded>
+            ) : (
+              <EditForm endpoint={endpoint} />
+            )
+          }
+        </Loaded>
       </Card>
     </div>
   );

@@ -14,6 +14,7 @@ import { formatCount } from '../../text/numbers.ts';
 import { useSession } from '../session.ts';
 import { Certificate } from './Certificate.tsx';
 import { PayloadVersion } from './PayloadVersion.tsx';
+import { DestinationFacts } from './DestinationFields.tsx';
 import { formatTitle, signsTwice, useFormat } from './formats.ts';
 import { RotateSecret } from './RotateSecret.tsx';
 import { Subscriptions } from './Subscriptions.tsx';
@@ -31,6 +32,7 @@ export function EndpointDetails({ endpoint }: { endpoint: Endpoint }): ReactNode
           <code>{endpoint.id}</code>
         </Fact>
         <Fact name="External ID">{endpoint.external_id}</Fact>
+        {endpoint.destination && <DestinationFacts destination={endpoint.destination} />}
         <Fact name="Listens for">
           <Subscriptions events={endpoint.events} />
         </Fact>
@@ -60,7 +62,7 @@ export function EndpointDetails({ endpoint }: { endpoint: Endpoint }): ReactNode
           {endpoint.ordered && ', in order'}
         </Fact>
         <Fact name="Headers">{headers.length > 0 && <Tags names={headers} />}</Fact>
-        <Fact name="Basic auth">{endpoint.has_basic_auth && 'Set'}</Fact>
+        <Fact name={endpoint.destination ? 'Password' : 'Basic auth'}>{endpoint.has_basic_auth && 'Set'}</Fact>
         <Fact name="OAuth2">{oauth2 && `${oauth2.client_id} at ${oauth2.token_url}`}</Fact>
         <Fact name="Certificate">
           {tls?.expires_at && <Certificate subject={tls.subject} expiresAt={tls.expires_at} />}

@@ -5,6 +5,7 @@ import { useAnswer } from '../../api/queries.ts';
 import { Choice, Input, Select, TextArea } from '../../components/Fields.tsx';
 import { useSession } from '../session.ts';
 import { OAuth2Fields, TlsFields } from './CredentialFields.tsx';
+import { DestinationFields } from './DestinationFields.tsx';
 import { headerLines } from './endpoint-settings.ts';
 import { formatTitle } from './formats.ts';
 import { TemplateField } from './TemplateField.tsx';
@@ -18,18 +19,24 @@ export function EndpointFields({ endpoint }: { endpoint?: Exact<Endpoint> }): Re
   const { policy } = useSession();
   return (
     <>
-      <Input
-        name="url"
-        label="URL"
-        inputMode="url"
-        required
-        placeholder="https://example.com/webhooks"
-        defaultValue={endpoint?.url}
-        hint={
-          holdsSecrets &&
-          'Changing the scheme, host or port drops the stored password, headers, OAuth2 settings and client certificate.'
-        }
-      />
+      <DestinationFields endpoint={endpoint}>
+        {(url) => (
+          <Input
+            name="url"
+            label={url?.label ?? 'URL'}
+            inputMode="url"
+            required
+            placeholder={url?.example ?? 'https://example.com/webhooks'}
+            defaultValue={endpoint?.url}
+            hint={
+              url
+                ? endpoint && 'Changing the scheme, host or port needs the credentials again.'
+                : holdsSecrets &&
+                  'Changing the scheme, host or port drops the stored password, headers, OAuth2 settings and client certificate.'
+            }
+          />
+        )}
+      </DestinationFields>
       <TextArea
         name="description"
         label="Description"
@@ -50,7 +57,7 @@ export function EndpointFields({ endpoint }: { endpoint?: Exact<Endpoint> }): Re
       <details>
         <summary>OAuth2 and certificates</summary>
         <div className="stack">
-          <OAuth2Fields oauth2={endpoint?.oauth2} />
+          {!endpoint?.destination && <OAuth2Fields oauth2={endpoint?.oauth2} />}
           <TlsFields tls={endpoint?.tls} />
         </div>
       </details>

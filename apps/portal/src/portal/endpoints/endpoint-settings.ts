@@ -4,6 +4,7 @@ import { FieldError } from '../../text/faults.ts';
 import { typedJson } from '../../text/json.ts';
 import { splitNames } from '../../text/lists.ts';
 import { readOAuth2, readOAuth2Changes, readTls } from './credentials.ts';
+import { readDestination } from './destination.ts';
 
 type Settings = Arguments<'POST /webhook-endpoints'>['body'];
 export type Changes = NonNullable<Arguments<'PATCH /webhook-endpoints/{id}'>['body']>;
@@ -40,6 +41,7 @@ export function readSettings(entries: Entries): Settings {
   const filter: unknown = entries.has('filter') ? typedJson('filter', entries.text('filter')) : null;
   return {
     url: entries.text('url'),
+    destination: readDestination(entries),
     description: entries.text('description') || null,
     events: readEvents(entries),
     max_concurrency: Number(entries.text('max_concurrency')) || undefined,

@@ -8,6 +8,7 @@ import { readChanges, readSettings, type Changes } from './endpoint-settings.ts'
 /** Settings of many parts that are saved whole, so that changing one part would undo what someone else did to another. */
 const SAVED_WHOLE = [
   ['url', 'the URL'],
+  ['destination', 'the destination'],
   ['events', 'the event types'],
   ['filter', 'the filter'],
   ['headers', 'the custom headers'],
@@ -58,7 +59,7 @@ function clashesOf(body: Changes, { opened, latest, sent }: History): string[] {
 
 /** The API keeps no credential for another server, so those that were typed again are sent whole, and the others named. */
 function planMove(entries: Entries, changes: Changes, latest: Endpoint): { body: Changes; lost: string[] } {
-  const { url, oauth2, headers, tls } = readSettings(entries);
+  const { url, destination, oauth2, headers, tls } = readSettings(entries);
   const typed = Object.entries(headers ?? {}).filter(([, value]) => value !== MASK);
   const isTyped = (name: string): boolean => typed.some(([other]) => other.toLowerCase() === name.toLowerCase());
   const keepsPassword = new URL(url).username + new URL(url).password !== '' || changes.has_basic_auth === false;
@@ -70,6 +71,8 @@ function planMove(entries: Entries, changes: Changes, latest: Endpoint): { body:
   ];
   const body = {
     ...changes,
+    // A queue is of no use without its key, so the API asks for that again.
+    destination,
     oauth2: oauth2?.client_secret ? oauth2 : undefined,
     headers: typed.length > 0 ? Object.fromEntries(typed) : undefined,
   };
@@ -96,7 +99,12 @@ export function planSave(entries: Entries, history: History): SavePlan {
     const whole = readSettings(entries).oauth2;
     changes.oauth2 = whole && { ...whole, client_secret: whole.client_secret || undefined };
   }
-  const hasCredentials = Boolean(changes.oauth2?.client_secret ?? changes.tls?.client_key ?? changes.headers);
+  const hasCredentials = Boolean(
+    changes.oauth2?.client_secret ??
+    changes.tls?.client_key ??
+    changes.destination?.secret_access_key ??
+    changes.headers,
+  );
   const sentences = [
     clashes.length > 0 &&
       `Since you opened this form, a change was saved to ${inWords(clashes)}. Yours would replace it.`,
