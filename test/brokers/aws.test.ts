@@ -1,10 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { verify } from '@hookline/signing';
 import { AWS_ENV, python, startMinio, startMoto } from '../support/brokers.ts';
 import { ok } from '../support/caller.ts';
 import { runHookline } from '../support/process.ts';
 import { startSystem } from '../support/system.ts';
-import { expectNoTrace, POLICY, sendOne, startHttpServer } from './helpers.ts';
+import { expectNoTrace, POLICY, sendOne, startHttpServer, verified } from './helpers.ts';
 
 const [moto, minio] = await Promise.all([startMoto(), startMinio()]);
 const ROLES = 'arn:aws:iam::123456789012:role';
@@ -16,7 +15,10 @@ const trusts = {};
 const front = await startHttpServer(async ({ headers, body }) => {
   const form = new URLSearchParams(body);
   if (form.get('Action') === 'AssumeRole' && !trusts[form.get('RoleArn')]?.(form.get('ExternalId')))
-    return [403, '<ErrorResponse><Error><Code>AccessDenied</Code><Message>User: operator</Message></Error></ErrorResponse>'];
+    return [
+      403,
+      '<ErrorResponse><Error><Code>AccessDenied</Code><Message>User: operator</Message></Error></ErrorResponse>',
+    ];
   const { host: _host, connection: _connection, ...passed } = headers;
   const answer = await fetch(moto.url, { method: 'POST', headers: passed, body });
   return [answer.status, await answer.text()];
@@ -51,12 +53,13 @@ test('SQS gets the body, and attributes whose signature holds', async () => {
   expect(delivery).toMatchObject({ status: 'delivered', response_status: 200 });
   const [{ Body, MessageAttributes }] = await receive('plain');
   const headers = Object.fromEntries(Object.entries(MessageAttributes).map(([name, each]) => [name, each.StringValue]));
-  expect(verify(Body, headers, endpoint.secret)).toMatchObject({ id: delivery.event_id, data: { name: 'Zoë 🙂' } });
+  expect(verified(Body, headers, endpoint)).toMatchObject({ id: delivery.event_id, data: { name: 'Zoë 🙂' } });
 });
 
 test("on a FIFO queue the group comes from the ordering key, and the deduplication id is the delivery's", async () => {
   const endpoint = await workspace.addEndpoint(queueUrl('lines.fifo'), { ...to('sqs'), events: ['lined'] });
-  for (const ordering_key of ['order-1', 'with a space', undefined]) await workspace.publish('lined', {}, { ordering_key });
+  for (const ordering_key of ['order-1', 'with a space', undefined])
+    await workspace.publish('lined', {}, { ordering_key });
   const log = (await workspace.ended(endpoint, 3)).reverse();
   const got = (await receive('lines.fifo')).map(({ Attributes }) => Attributes);
   expect(log.map(({ id }) => got.find((each) => each.MessageDeduplicationId === id)?.MessageGroupId)).toEqual([
@@ -67,20 +70,24 @@ test("on a FIFO queue the group comes from the ordering key, and the deduplicati
 });
 
 test("S3 stores the event under its day, also with a prefix that needs encoding, and the metadata's signature holds", async () => {
-  const { endpoint, delivery, event } = await sendOne(workspace, `${minio.url}/events/in box/a+b (ü)/`, to('s3', MINIO_KEY));
-  expect(delivery.status).toBe('delivered');
+  const { endpoint, delivery, event } = await sendOne(
+    workspace,
+    `${minio.url}/events/in box/a+b (ü)/`,
+    to('s3', MINIO_KEY),
+  );
+  expect(delivery).toMatchObject({ status: 'delivered', last_error: null });
   const { created_at } = await ok(workspace.get(`/events/${event.id}`));
   const key = `in box/a+b (ü)/${created_at.slice(0, 10).replaceAll('-', '/')}/${event.id}.json`;
   const [body, metadata, type] = await aws(
     `got = s3.get_object(Bucket='events', Key=given['key'])\nresult = [got['Body'].read().decode(), got['Metadata'], got['ContentType']]`,
     { key },
   );
-  expect([verify(body, metadata, endpoint.secret).id, type]).toEqual([event.id, 'application/json']);
+  expect([verified(body, metadata, endpoint).id, type]).toEqual([event.id, 'application/json']);
 });
 
 test("EventBridge passes the event on to a rule's target", async () => {
   const { delivery, event } = await sendOne(workspace, moto.url, to('eventbridge', { ...KEY, event_bus: 'orders' }));
-  expect(delivery.status).toBe('delivered');
+  expect(delivery).toMatchObject({ status: 'delivered', last_error: null });
   const [{ Body }] = await receive('of-bus');
   expect(JSON.parse(Body)).toMatchObject({ 'detail-type': event.type, detail: { id: event.id } });
 });
@@ -93,14 +100,29 @@ test.each([
   ['a wrong queue', queueUrl('none'), to('sqs'), /(QueueDoesNotExist|NonExistentQueue).*Check the queue's URL/],
   ['a wrong bucket', `${minio.url}/none`, to('s3', MINIO_KEY), /NoSuchBucket.*Check the bucket's name/],
   ['a wrong key', `${minio.url}/events`, to('s3'), /InvalidAccessKeyId.*Check access_key_id/],
-  ['a wrong secret', `${minio.url}/events`, to('s3', { ...MINIO_KEY, secret_access_key: 'wrong' }), /Check secret_access_key/],
+  [
+    'a wrong secret',
+    `${minio.url}/events`,
+    to('s3', { ...MINIO_KEY, secret_access_key: 'wrong' }),
+    /Check secret_access_key/,
+  ],
   ['a wrong region', `${minio.url}/events`, to('s3', { ...MINIO_KEY, region: 'eu-west-1' }), /us-east-1.*Check region/],
   ['a wrong bus', moto.url, to('eventbridge', { ...KEY, event_bus: 'none' }), /Check event_bus/],
-  ['a missing right', `${await answering(400, denied)}/1/q`, to('sqs'), /No \*{8}\. Allow these credentials sqs:SendMessage/],
+  [
+    'a missing right',
+    `${await answering(400, denied)}/1/q`,
+    to('sqs'),
+    /No \*{8}\. Allow these credentials sqs:SendMessage/,
+  ],
   ['a 200 whose entry is refused', await answering(200, entryRefused), to('eventbridge'), /ThrottlingException/],
   ['a 200 that is not from SQS', `${await answering(200, '{}')}/1/q`, to('sqs'), /but not as SQS does/],
   ['a 200 that is not from S3', `${await answering(200, '')}/b`, to('s3'), /but not as S3 does/],
-  ['a 200 that is not from EventBridge', await answering(200, 'null'), to('eventbridge'), /but not as EventBridge does/],
+  [
+    'a 200 that is not from EventBridge',
+    await answering(200, 'null'),
+    to('eventbridge'),
+    /but not as EventBridge does/,
+  ],
   ['a 410, which disables no bucket,', `${await answering(410, '')}/b`, to('s3'), /HTTP 410/],
 ])('%s fails the attempt with the reason, and is tried again', async (_name, url, settings, reason) => {
   const { delivery } = await sendOne(workspace, url, settings);
@@ -130,7 +152,9 @@ test("a role is used only if it needs the workspace's own external id, and the o
 
   const byOperator = front.requests.filter(({ headers }) => headers.authorization.includes(AWS_ENV.AWS_ACCESS_KEY_ID));
   const others = front.requests.filter((each) => !byOperator.includes(each));
-  expect(new Set(byOperator.map(({ body }) => new URLSearchParams(body).get('Action')))).toEqual(new Set(['AssumeRole']));
+  expect(new Set(byOperator.map(({ body }) => new URLSearchParams(body).get('Action')))).toEqual(
+    new Set(['AssumeRole']),
+  );
   expect(others.map(({ headers }) => 'x-amz-security-token' in headers)).toEqual([true]);
 });
 

@@ -1,4 +1,5 @@
 import http from 'node:http';
+import { verify } from '@hookline/signing';
 import { Redis } from 'ioredis';
 import { listenOnLoopback } from '../support/receiver.ts';
 
@@ -19,6 +20,9 @@ export async function sendOne(workspace, url, settings, { type = `thing.n${++cou
   const event = { ...(await workspace.publish(type, data, more)), type };
   return { endpoint, event, delivery: await workspace.attempted(endpoint) };
 }
+
+/** The event, if its signature holds. */
+export const verified = (body, headers, { secret }) => JSON.parse(verify(body, headers, { secret }).body);
 
 /** `answer` gives a status and a body. */
 export async function startHttpServer(answer) {

@@ -1,11 +1,10 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { verify } from '@hookline/signing';
 import { python, startKafka } from '../support/brokers.ts';
 import { ok } from '../support/caller.ts';
 import { onCleanUp } from '../support/clean-up.ts';
 import { startSystem } from '../support/system.ts';
-import { POLICY, sendOne } from './helpers.ts';
+import { POLICY, sendOne, verified } from './helpers.ts';
 
 const [kafka, system] = await Promise.all([startKafka(), startSystem()]);
 const workspace = await system.workspace({ policy: POLICY });
@@ -30,7 +29,9 @@ test("records have a signature that holds, and land where librdkafka's murmur2 p
   const keys = ['a', 'ab', 'abc', 'abcd', 'order-12345', 'Zoë 🙂', 'x'.repeat(200), undefined];
   const data = { text: 'ü'.repeat(20_000) };
   const receipts = await workspace.publishMany(keys.length, (n) => ({ type: 'keyed', data, ordering_key: keys[n] }));
-  expect((await workspace.ended(endpoint, keys.length)).map(({ status }) => status)).toEqual(keys.map(() => 'delivered'));
+  expect((await workspace.ended(endpoint, keys.length)).map(({ status }) => status)).toEqual(
+    keys.map(() => 'delivered'),
+  );
 
   const wanted = receipts.map(({ id }, n) => keys[n] ?? id);
   const [records, theirs] = await Promise.all([
@@ -45,7 +46,7 @@ producer.flush()`,
     ),
   ]);
   expect(Object.fromEntries(records.map(({ key, partition }) => [key, partition]))).toEqual(theirs);
-  expect(records.map(({ body, headers }) => verify(body, headers, endpoint.secret).data)).toEqual(keys.map(() => data));
+  expect(records.map(({ body, headers }) => verified(body, headers, endpoint).data)).toEqual(keys.map(() => data));
 });
 
 test('a partition that has a new leader costs no attempt', async () => {
@@ -54,7 +55,9 @@ test('a partition that has a new leader costs no attempt', async () => {
   const { endpoint, event } = await sendOne(workspace, kafka.url, to('moving'));
   await kafka.call('partition_set_leader', 'moving', 0, 3);
   await workspace.publish(event.type);
-  expect(await workspace.ended(endpoint, 2)).toMatchObject([1, 2].map(() => ({ status: 'delivered', attempt_count: 1 })));
+  expect(await workspace.ended(endpoint, 2)).toMatchObject(
+    [1, 2].map(() => ({ status: 'delivered', attempt_count: 1 })),
+  );
   expect(await read('moving', 1, 2)).toHaveLength(2);
 });
 
@@ -75,7 +78,10 @@ test.each([
   await kafka.call('topic_create', `refusing${code}`, 1, 3);
   await kafka.call('push_request_errors', PRODUCE, 1, code);
   const { delivery } = await sendOne(workspace, kafka.url, to(`refusing${code}`));
-  expect(delivery).toMatchObject({ status, last_error: { code: 'destination', message: expect.stringMatching(reason) } });
+  expect(delivery).toMatchObject({
+    status,
+    last_error: { code: 'destination', message: expect.stringMatching(reason) },
+  });
 });
 
 test('a broker that the cluster names has to pass the guard', async () => {
@@ -84,7 +90,10 @@ test('a broker that the cluster names has to pass the guard', async () => {
   const elsewhere = await startTrap();
   await kafka.call('broker_set_host_port', 3, elsewhere.host, elsewhere.port);
   const { endpoint, delivery } = await sendOne(workspace, kafka.url, to('elsewhere'));
-  expect(delivery.last_error).toEqual({ code: 'host_not_allowed', message: expect.stringMatching(/advertised.listeners/) });
+  expect(delivery.last_error).toEqual({
+    code: 'host_not_allowed',
+    message: expect.stringMatching(/advertised.listeners/),
+  });
   expect(elsewhere.connections).toBe(0);
 
   await kafka.call('partition_set_leader', 'elsewhere', 0, 1);

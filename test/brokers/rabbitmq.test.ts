@@ -1,10 +1,9 @@
-import { verify } from '@hookline/signing';
 import { python, startRabbitMq } from '../support/brokers.ts';
 import { ok } from '../support/caller.ts';
 import { makeCertificate } from '../support/certificate.ts';
 import { startSystem } from '../support/system.ts';
 import { until } from '../support/until.ts';
-import { expectNoTrace, POLICY, sendOne } from './helpers.ts';
+import { expectNoTrace, POLICY, sendOne, verified } from './helpers.ts';
 
 const certificate = makeCertificate();
 const [rabbit, system] = await Promise.all([
@@ -33,14 +32,21 @@ const to = (fields) => ({ destination: { type: 'rabbitmq', ...fields } });
 const direct = to({ routing_key: 'direct' });
 
 test("over TLS, a message of several frames is routed by the event's type, is persistent, and its signature holds", async () => {
-  const settings = { ...to({ exchange: 'amq.topic' }), tls: { ca: String(certificate.cert) }, headers: { 'X-Team': 'a' } };
+  const settings = {
+    ...to({ exchange: 'amq.topic' }),
+    tls: { ca: String(certificate.cert) },
+    headers: { 'X-Team': 'a' },
+  };
   const data = { text: 'ü'.repeat(150_000) };
-  const { endpoint, delivery, event } = await sendOne(workspace, rabbit.tlsUrl, settings, { type: 'invoice.paid', data });
+  const { endpoint, delivery, event } = await sendOne(workspace, rabbit.tlsUrl, settings, {
+    type: 'invoice.paid',
+    data,
+  });
   expect(delivery).toMatchObject({ status: 'delivered', response_status: null });
   expect(delivery.attempts[0].url).toBe(`amqps://127.0.0.1:${rabbit.tlsPort}`);
   const [message] = await drain('bound');
   expect(message).toMatchObject({ delivery_mode: 2, message_id: event.id, content_type: 'application/json' });
-  expect(verify(message.body, message.headers, endpoint.secret).data).toEqual(data);
+  expect(verified(message.body, message.headers, endpoint).data).toEqual(data);
   expect([message.headers['x-team'], message.headers.authorization]).toEqual(['a', undefined]);
 });
 
@@ -87,7 +93,9 @@ test('killing the worker, and then the broker, loses nothing', async () => {
   await underLoad(() => rabbit.kill());
   await rabbit.start();
   await until(async () => (await count('delivered')) === published.length, 90_000);
-  expect(new Set((await drain('busy')).map(({ message_id }) => message_id))).toEqual(new Set(published.map(({ id }) => id)));
+  expect(new Set((await drain('busy')).map(({ message_id }) => message_id))).toEqual(
+    new Set(published.map(({ id }) => id)),
+  );
 });
 
 test('the password is in no log, job or row', () =>

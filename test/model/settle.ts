@@ -12,6 +12,7 @@ import { allDebts, nameOf } from './model.ts';
 import { Broken, findUnsent, mayBeReconciled, mayBeRecovered, TRAVEL_MS } from './promises.ts';
 import { pacersOf } from './recoveries.ts';
 import { finish, noteFree, start } from './requests.ts';
+import { BUCKET } from './world.ts';
 
 const STATUS_OF = { quick: 200, failing: 500, gone: 410 };
 /** The janitor runs only when it is waited for, so that other steps find its work half done. */
@@ -50,7 +51,7 @@ export function answer(model, world, debt, status) {
   const at = performance.now();
   world.note(`${nameOf(debt)} is answered ${status}`);
   debt.request.answer(status);
-  finish(model, debt, status);
+  finish(model, debt, status === 410 && debt.endpoint.name === BUCKET ? 500 : status);
   debt.endpoint.changed = true;
   noteFree(model, at);
 }

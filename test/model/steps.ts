@@ -6,7 +6,7 @@ import { Broken } from './promises.ts';
 import { addRecovery, isAtWork, mayBeHidden, stopRecovery } from './recoveries.ts';
 import { answer, runJanitor } from './settle.ts';
 import { cancel, erase, eventsIn } from './withdrawals.ts';
-import { expectStatus } from './world.ts';
+import { AS_BUCKET, BUCKET, expectStatus } from './world.ts';
 
 const NAMES = ['A', 'B', 'C'];
 const ONLY_LARGE = { 'data.large': true };
@@ -84,7 +84,10 @@ export const STEPS = {
     async run(model, world, { receiver = 'quick', fields }) {
       const name = NAMES[model.endpoints.length];
       const settings = { events: ['*'], ordered: false, max_concurrency: 32, ...fields };
-      const { id, path } = await world.customer.addEndpoint(world.urlOf(name), toFields(settings));
+      const { id, path } = await world.customer.addEndpoint(world.urlOf(name), {
+        ...toFields(settings),
+        ...(name === BUCKET && { destination: AS_BUCKET }),
+      });
       addEndpoint(model, { ...settings, name, id, path, receiver });
     },
   },

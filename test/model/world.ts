@@ -7,6 +7,15 @@ import { startClockedSystem } from '../support/clocked-system.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { Broken } from './promises.ts';
 
+/** This endpoint is an S3 bucket, for which 410 is a failure like any other. */
+export const BUCKET = 'B';
+export const AS_BUCKET = {
+  type: 's3',
+  region: 'us-east-1',
+  access_key_id: 'AKIAOFTHEMODEL',
+  secret_access_key: 'of-the-model',
+};
+
 /** One system serves many sequences, one at a time, since they share its clock. */
 export async function startRig() {
   const system = await startClockedSystem();
@@ -17,7 +26,7 @@ export async function startRig() {
 
 /** A new workspace for one sequence. Its requests wait in `inbox` until the run answers them. */
 export async function openWorld({ system, redis, receiver }, policy) {
-  const customer = await system.workspace({ policy });
+  const customer = await system.workspace({ policy: { ...policy, destinations: ['s3'] } });
   const admin = system.as(system.env.HOOKLINE_ADMIN_KEY, { 'workspace-id': customer.id });
   const unanswered = new Set();
   const world = {
@@ -49,16 +58,16 @@ export async function openWorld({ system, redis, receiver }, policy) {
 
   receiver.requests.length = 0;
   receiver.answer = ({ url, headers, json }, response) => {
-    const [workspaceId, name] = url.split('/').slice(-2);
+    const [workspaceId, name] = url.split('/').slice(2);
     if (workspaceId !== customer.id) return 200;
     const request = {
       name,
       number: json.data.number,
       isOldShape: json.data.old === true,
-      deliveryId: headers['hookline-delivery-id'],
+      deliveryId: headers[`${name === BUCKET ? 'x-amz-meta-' : ''}hookline-delivery-id`],
       at: performance.now(),
       answer(status) {
-        if (unanswered.delete(request)) response.writeHead(status).end();
+        if (unanswered.delete(request)) response.writeHead(status, { etag: '"1"' }).end();
       },
     };
     unanswered.add(request);
