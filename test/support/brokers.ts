@@ -6,7 +6,7 @@ import { startProcess } from './process.ts';
 import { temporaryFolder } from './servers.ts';
 import { until } from './until.ts';
 
-const PACKAGES = 'rabbitmq-server minio-server moto boto3 flask flask-cors python-confluent-kafka pika';
+const PACKAGES = 'rabbitmq-server minio-server moto boto3 flask flask-cors jsonpath-ng python-confluent-kafka pika';
 
 /** Every process that has an AWS client gets these, so that it never asks an instance's metadata address. */
 export const AWS_ENV = {

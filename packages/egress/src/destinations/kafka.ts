@@ -60,7 +60,7 @@ async function logIn(link: Link, message: ServiceMessage, { login, settings }: S
     const reason = quoted(result.reason || 'SASL_AUTHENTICATION_FAILED', [login?.password]);
     throw refusal(`Kafka refused the login. ${reason} Check the URL's user and password, and mechanism.`);
   }
-  if (mechanism === 'plain') return void (await say(`\0${login.user}\0${login.password}`));
+  if (mechanism === 'plain') return say(`\0${login.user}\0${login.password}`).then(() => {});
   const { workspaceKey, deadline } = message;
   await logInByScram(
     { ...login, digest: mechanism.endsWith('256') ? 'sha256' : 'sha512', workspaceKey, deadline },

@@ -26,7 +26,7 @@ export const METHODS = {
 };
 
 export const PROTOCOL_HEADER = Buffer.from('AMQP\x00\x00\x09\x01', 'latin1');
-/** Every broker takes frames of this size, and RabbitMQ takes none that are bounded lower. */
+/** The protocol's least. A broker that asked for less could have us cut a body into a million frames. */
 export const MIN_FRAME_BYTES = 4096;
 
 const [METHOD_FRAME, HEADER_FRAME, BODY_FRAME] = [1, 2, 3];

@@ -10,6 +10,7 @@ function whole(size: number, value: number): Buffer {
 export const int8 = (value: number): Buffer => whole(1, value);
 export const int16 = (value: number): Buffer => whole(2, value);
 export const int32 = (value: number): Buffer => whole(4, value);
+/** For -1, and for what fits 48 bits. */
 export const int64 = (value: number): Buffer => Buffer.concat([int16(value < 0 ? -1 : 0), whole(6, value)]);
 
 export const join = (...parts: Buffer[]): Buffer => Buffer.concat(parts);
