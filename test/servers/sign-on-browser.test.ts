@@ -122,7 +122,7 @@ test('each person is offered only what they may do, and a portal opened without 
   await text(page, 'Throughput');
   await page.goto(`${root}/admin/workspaces/test_1/portal/events/${event.id}`);
   await text(page, 'are hidden from you');
-  expect(await page.content()).not.toContain('a-private-payload');
+  expect(await page.content()).not.toMatch(/a-private-payload|Audit log/);
 
   await signInAs('bob', '/admin/workspaces/test_1');
   await button(page, 'Save settings').waitFor();

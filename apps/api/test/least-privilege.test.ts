@@ -280,7 +280,7 @@ describe('changes', () => {
     const policy = { from: { timeout_seconds: 10 }, to: { timeout_seconds: 3 } };
     expect([await latest(workspace), await latest(workspace, workspace)]).toEqual([
       { policy, metadata: { from: {}, to: { risk: 'high' } } },
-      { policy },
+      {},
     ]);
   });
 });

@@ -61,6 +61,11 @@ test('operator-keys limits a key to some workspaces and hides payloads, which an
   const { stdout, stderr } = await run(made.key, 'export', 'events');
   expect(objectsIn(stdout)).toMatchObject([{ workspace_id: 'limited_1', data: null, redacted: true }]);
   expect(stderr).toContain('without their data');
+  const env = { HOOKLINE_URL: system.url, HOOKLINE_KEY: made.key };
+  expect(await runHookline(['listen', '--pull', '--workspace', 'limited_1'], { env })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('payloads: false'),
+  });
   await ok(system.admin.delete(`/operator-keys/${made.id}`));
 });
 

@@ -18,8 +18,8 @@ export function checkUnlimited(caller: OperatorCaller): void {
 }
 
 /** A link shows no more than its maker could see. Whoever can make the workspace's keys could see all that they do. */
-const linkMayUse = (maker: Role, route: Route): boolean =>
-  rolesOf(route).includes(maker) || rolesOf(ROUTES.createApiKey).includes(maker);
+export const linkMayUse = (maker: Role | null, route: Route): boolean =>
+  maker === null || rolesOf(route).includes(maker) || rolesOf(ROUTES.createApiKey).includes(maker);
 
 export function checkAccess(caller: Caller, route: Route, request: Request): void {
   const { access } = route;
@@ -28,7 +28,7 @@ export function checkAccess(caller: Caller, route: Route, request: Request): voi
     if (caller.workspaces !== null && !admitsLimited(route)) checkUnlimited(caller);
     return;
   }
-  if (caller.operatorRole && !linkMayUse(caller.operatorRole, route))
+  if (!linkMayUse(caller.operatorRole, route))
     throw new ApiError('FORBIDDEN', `A link that the role ${caller.operatorRole} has made cannot use this route.`);
   if (access === 'admin') throw new ApiError('FORBIDDEN', 'This route needs the admin key, or an operator key.');
   checkOwnWorkspace(caller, workspaceHeader(request), 'Workspace-Id');

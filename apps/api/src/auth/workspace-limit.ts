@@ -35,9 +35,9 @@ export function assertOwnWorkspaces(workspaces: WorkspacePatterns, answer: unkno
   if (workspaces === null) return;
   const items = [
     answer,
-    ...Object.values(Object(answer) as object)
-      .filter(Array.isArray)
-      .flat(),
+    ...Object.values(Object(answer) as Record<string, unknown>).flatMap((value) =>
+      Array.isArray(value) ? (value as unknown[]) : [],
+    ),
   ];
   if (findOther(workspaces, items.map(workspaceIn)) !== undefined)
     throw new Error("An answer holds a workspace that is outside its caller's limit.");

@@ -1,4 +1,4 @@
-import { ApiError, type ApiKey, type ResponseOf, type Scope } from '@hookline/contract';
+import { ApiError, ROUTES, type ApiKey, type ResponseOf, type Scope } from '@hookline/contract';
 import type { Context } from '@hookline/core';
 import {
   createApiKey,
@@ -13,6 +13,7 @@ import {
 import { guideUrlOf, requireWorkspace } from '@hookline/core/workspaces';
 import { pageOfApiKeys, type ApiKeyRow } from '@hookline/db/reads';
 import type { Request, Response } from 'express';
+import { linkMayUse } from '../auth/access.ts';
 import { actorOf, workspaceHeader, type OperatorCaller } from '../auth/caller.ts';
 import { changesBetween } from '../field-changes.ts';
 import type { Api, Handlers } from '../handler.ts';
@@ -94,6 +95,7 @@ export function keyHandlers({ auth }: Api): Handlers<Names> {
         kind: caller.kind,
         key_id: caller.kind === 'key' ? caller.keyId : null,
         ...(caller.kind === 'admin' && presentOperator(caller)),
+        ...(caller.kind === 'portal' && { audit_log: linkMayUse(caller.operatorRole, ROUTES.listAuditLog) }),
         payloads: caller.payloads,
         scopes: caller.scopes,
         expires_at: caller.expiresAt?.toISOString() ?? null,

@@ -21,8 +21,8 @@ function presentKey(row: OperatorKeyRow): OperatorKey {
   };
 }
 
-/** What a workspace may know of the operator's own routes. A freeze's reason, or a workspace's metadata, is not for it. */
-const SHARED_FIELDS = ['name', 'scopes', 'policy', 'workspace_id', 'endpoint_id', 'events', 'since', 'until', 'erase'];
+/** What a workspace may know of the operator's own routes. A freeze's reason, or a workspace's metadata or former brand, is not for it. */
+const SHARED_FIELDS = ['name', 'scopes', 'workspace_id', 'endpoint_id', 'events', 'since', 'until', 'erase'];
 
 /** The values are passed on as they are stored, so that a filter's numbers keep their digits. */
 function presentChanges({ action, changes }: AuditEntryRow, forWorkspace: boolean): AuditEntry['changes'] {

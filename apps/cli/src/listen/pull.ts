@@ -4,6 +4,7 @@ import { Hookline, type Answer, type FeedItem } from '@hookline/client';
 import { matchesType, typePattern, validate } from '@hookline/contract';
 import { RenderError } from '@hookline/signing/formats';
 import { connectToWorkspace, findApi, type ConnectionOptions } from '../connection.ts';
+import { CommandError } from '../failure.ts';
 import { stopSignal } from '../stop-signal.ts';
 import { note } from '../terminal/print.ts';
 import { forward } from './forward.ts';
@@ -50,7 +51,10 @@ export async function pull(options: PullOptions): Promise<void> {
   const { client, workspaceId } = await connectToWorkspace(options);
   const query = { payload_version: options.payloadVersion, expand: 'keys' as const };
   const { next_cursor: cursor } = await client.request('GET /events', { query: { ...query, since: END_OF_TIME } });
-  const signing = await localSigning(client, (await client.request('GET /me')).workspace as Workspace, options);
+  const { workspace, payloads } = await client.request('GET /me');
+  if (!payloads)
+    throw new CommandError('This key has payloads: false, so the events would be passed on without their data.');
+  const signing = await localSigning(client, workspace as Workspace, options);
   const signal = stopSignal();
   note(`Following the feed of ${workspaceId} for ${events.join(', ')}. Ctrl-C stops.`);
   note(signing.summary);

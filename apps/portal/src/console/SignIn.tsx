@@ -78,11 +78,11 @@ function Ways({ returnTo, target }: { returnTo: string; target?: '_blank' }): Re
   const href = `${SIGN_ON}?${new URLSearchParams({ return_to: returnTo })}`;
   return (
     <>
-      <p>
+      <div>
         <a className="button primary" href={href} target={target} rel="noopener">
           Sign in with single sign-on
         </a>
-      </p>
+      </div>
       <details>
         <summary>In an emergency, use the admin key</summary>
         <KeyForm />

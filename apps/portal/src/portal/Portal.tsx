@@ -41,12 +41,18 @@ function Gate(): ReactNode {
 }
 
 /** A link's end leaves a new secret, or a form that has been typed into, in view. */
-function Admitted({ caller: { workspace, scopes }, hasEnded }: { caller: Caller; hasEnded: boolean }): ReactNode {
+function Admitted({
+  caller: { workspace, scopes, audit_log },
+  hasEnded,
+}: {
+  caller: Caller;
+  hasEnded: boolean;
+}): ReactNode {
   const holdsSomething = useIsHeld('input', 'answer');
   if (!workspace) return NO_LINK;
   if (hasEnded && !holdsSomething) return EXPIRED;
   return (
-    <PortalPages workspace={workspace} canWrite={scopes.includes('write')}>
+    <PortalPages workspace={workspace} canWrite={scopes.includes('write')} hasAuditLog={audit_log === true}>
       {hasEnded && (
         <Notice tone="warning" role="alert" title="This link has expired">
           <p>

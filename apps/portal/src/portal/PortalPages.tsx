@@ -19,11 +19,12 @@ import { SessionContext } from './session.ts';
 interface PortalPagesProps {
   workspace: NonNullable<Caller['workspace']>;
   canWrite: boolean;
+  hasAuditLog: boolean;
   /** Shown above every page. */
   children: ReactNode;
 }
 
-export function PortalPages({ workspace, canWrite, children }: PortalPagesProps): ReactNode {
+export function PortalPages({ workspace, canWrite, hasAuditLog, children }: PortalPagesProps): ReactNode {
   const support = workspace.policy.portal.support_url;
   return (
     <SessionContext value={{ policy: workspace.policy, payloadVersion: workspace.payload_version, canWrite }}>
@@ -36,7 +37,7 @@ export function PortalPages({ workspace, canWrite, children }: PortalPagesProps)
             </Tab>
             <Tab to="/events">Events</Tab>
             <Tab to="/event-types">Event types</Tab>
-            <Tab to="/audit-log">Audit log</Tab>
+            {hasAuditLog && <Tab to="/audit-log">Audit log</Tab>}
           </>
         }
         aside={

@@ -86,6 +86,7 @@ export const callerSchema = z.object({
   role: roleSchema.optional().describe('Only if `kind` is `admin`, as are `actor` and `workspaces`.'),
   actor: actorSchema.optional().describe('How the audit log names this caller.'),
   workspaces: z.array(z.string()).nullable().optional().describe('The ids and prefixes that it is limited to.'),
+  audit_log: z.boolean().optional().describe('Only if `kind` is `portal`: whether the link may read the audit log.'),
   payloads: z.boolean().describe('Whether payloads, responses and their headers are shown where it may read.'),
   scopes: z.array(scopeSchema),
   expires_at: timestamp.nullable(),

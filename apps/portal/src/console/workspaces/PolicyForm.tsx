@@ -7,6 +7,7 @@ import type { Entries } from '../../components/entries.ts';
 import { Group, Input, TextArea } from '../../components/Fields.tsx';
 import { Form } from '../../components/Form.tsx';
 import { FieldError } from '../../text/faults.ts';
+import { useRights } from '../rights.ts';
 import { BRANDING_FIELDS, brandingChange } from './branding.ts';
 import { POLICY_FIELDS } from './policy-text.ts';
 import { confirmRetention } from './retention.ts';
@@ -25,6 +26,7 @@ function readPolicy(entries: Entries): PolicyFields {
 
 export function PolicyForm({ workspace }: { workspace: Workspace }): ReactNode {
   const api = useApi();
+  const { isAdmin } = useRights();
   const save = async (entries: Entries): Promise<void> => {
     const params = { id: workspace.id };
     const inForce = (await api.request('GET /workspaces/{id}', { params })).policy;
@@ -51,6 +53,7 @@ export function PolicyForm({ workspace }: { workspace: Workspace }): ReactNode {
                 name={name}
                 label={label}
                 hint={hint}
+                readOnly={name === 'endpoint_templates' && !isAdmin}
                 defaultValue={isOwn ? inForce : ''}
                 placeholder={isOwn ? 'As the preset says' : inForce}
               />
