@@ -241,3 +241,24 @@ describe('the catalogue', () => {
     }
   });
 });
+
+test('the guide and an example test show a customer the shape that it gets, and only the types that it sees', async () => {
+  const before = { '2027-03-01': { schema: true, example: 'the-old-shape' } };
+  await ok(admin.put('/event-types/guided', { description: '', example: 'the-new-shape', before }));
+  await ok(admin.put('/event-types/for-a-few', { description: '', workspaces: ['guided_*'] }));
+  const old = await system.workspace({ id: 'guided_1', payload_version: OLD, policy: { example_tests: true } });
+  const readers = [
+    [old, ['the-old-shape', 'for-a-few']],
+    [await system.workspace(), ['the-new-shape']],
+    [system.as(undefined), ['the-new-shape']],
+  ];
+  for (const [reader, expected] of readers) {
+    for (const path of ['~/guide', '~/guide.md', '~/guide/openapi.json']) {
+      const { text } = await reader.get(path);
+      expect(['the-old-shape', 'the-new-shape', 'for-a-few'].filter((word) => text.includes(word))).toEqual(expected);
+    }
+  }
+  const receiver = await startReceiver();
+  await ok(old.post(`${(await old.addEndpoint(receiver)).path}/test`, { event_type: 'guided' }));
+  expect((await receiver.received())[0].json.data).toBe('the-old-shape');
+});
