@@ -1,5 +1,5 @@
 import { Counter, Gauge, Registry } from 'prom-client';
-import type { Outbox } from './outbox.ts';
+import type { Source } from './source.ts';
 
 export interface RelayMetrics {
   registry: Registry;
@@ -7,30 +7,32 @@ export interface RelayMetrics {
   failures: Counter;
 }
 
-export function createMetrics(outbox: Outbox): RelayMetrics {
+export function createMetrics(): RelayMetrics {
   const registry = new Registry();
   const rows = new Counter({
     name: 'hookline_relay_rows_total',
-    help: 'Outbox rows that this relay has published and deleted, or marked as refused.',
+    help: 'Rows or messages that this relay has published, or set aside as refused.',
     labelNames: ['result'] as const,
     registers: [registry],
   });
   for (const result of ['published', 'refused']) rows.inc({ result }, 0);
   const failures = new Counter({
     name: 'hookline_relay_failures_total',
-    help: 'Tries that failed for no fault of a row, and are repeated.',
+    help: 'Tries that failed for no fault of a row or message, and are repeated.',
     registers: [registry],
   });
+  return { registry, rows, failures };
+}
+
+export function addGauge({ registry }: RelayMetrics, source: Source): void {
   new Gauge({
-    name: 'hookline_outbox_rows',
-    help: 'Rows in the outbox. Absent while it cannot be read.',
+    ...source.words.gauge,
     labelNames: ['state'] as const,
     registers: [registry],
     async collect() {
-      const counts = await outbox.count().catch(() => ({}));
+      const counts = await source.count().catch(() => ({}));
       this.reset();
       for (const [state, count] of Object.entries<number>(counts)) this.set({ state }, count);
     },
   });
-  return { registry, rows, failures };
 }

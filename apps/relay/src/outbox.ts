@@ -3,6 +3,7 @@
 import { LIMITS } from '@hookline/contract';
 import { readDatabaseUrl } from '@hookline/db/reads';
 import pg from 'pg';
+import { inAscii, type Refusal } from './source.ts';
 import { Statements } from './statements.ts';
 import { WORKSPACE } from './table.ts';
 
@@ -27,11 +28,6 @@ export interface Row {
   unreadable?: string;
 }
 
-export interface Refusal {
-  row: Row;
-  error: string;
-}
-
 /** A read ends at about this much data. */
 const READ_BYTES = 2 * LIMITS.dataBytes;
 /** For the dates and punctuation of `data_before`, which the API does not count. */
@@ -48,10 +44,6 @@ const AS_UTF8 = `CASE ${AS_STORED} WHEN 'SQL_ASCII' THEN 'SQL_ASCII' ELSE 'UTF8'
 const bytesOf = (name: string): Buffer => Buffer.from(name, 'latin1');
 /** `convert_from` alone would bring the collation "C", which the index does not have. */
 const nameFrom = (bytes: string): string => `textin(textout(convert_from(${bytes}, ${AS_STORED})))`;
-
-/** A message may quote a key of the data. Postgres stores no NUL, and the database's encoding may lack other characters. */
-const inAscii = (text: string): string =>
-  text.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 export class Outbox {
   readonly #statements: Statements;
@@ -149,7 +141,7 @@ export class Outbox {
   }
 
   /** Gives how many were marked. A row that has been corrected since it was read is not. */
-  async markRefused(refusals: Refusal[]): Promise<number> {
+  async markRefused(refusals: Refusal<Row>[]): Promise<number> {
     const { rowCount } = await this.#statements.run(
       `UPDATE ${this.#table} target SET error = refused.error
        FROM unnest($1::bigint[], $2::text[], $3::text[]) AS refused (id, version, error), LATERAL (
@@ -157,8 +149,8 @@ export class Outbox {
        ) o
        WHERE target.id = o.id AND target.id = ANY ($1)`,
       [
-        refusals.map(({ row }) => row.id),
-        refusals.map(({ row }) => row.version),
+        refusals.map(({ item }) => item.id),
+        refusals.map(({ item }) => item.version),
         refusals.map(({ error }) => inAscii(error)),
       ],
     );

@@ -1,9 +1,9 @@
-// Moves rows from the outbox to the API.
+// Moves items from a source to the API: the outbox's items, or a broker's messages.
 //
-// Relays take no locks and know nothing of each other. A batch always starts at a workspace's oldest waiting row, the API
-// stores a batch whole and in order, and a row is deleted only after that. So whichever relay publishes a row, each
-// earlier one is published already or stands before it in the same batch. A row that is sent twice is recognised by its
-// idempotency key. There is no position to remember either, so a transaction that commits late is simply found later.
+// Relays take no locks and know nothing of each other. A batch always starts at a workspace's oldest waiting item, the API
+// stores a batch whole and in order, and an item is removed only after that. So whichever relay publishes an item, each
+// earlier one is published already or stands before it in the same batch. An item that is sent twice is recognised by its
+// idempotency key. The outbox has no position to remember either, so a transaction that commits late is simply found later.
 //
 // Workspaces share batches, because a request for each would be slow. But a batch is all or nothing, and waits for its
 // slowest workspace. So a shared batch gets one short try. If that fails, each of its workspaces goes on apart, with
@@ -14,16 +14,16 @@ import type { Hookline } from '@hookline/client';
 import { LIMITS } from '@hookline/contract';
 import { errorMessage, FairLimiter, throttledWarning, type Logger } from '@hookline/runtime';
 import type { RelayMetrics } from './metrics.ts';
-import type { Outbox, Row } from './outbox.ts';
-import { publishApart, publishTogether, type Results } from './publish-rows.ts';
+import { publishApart, publishTogether, type Results } from './publish-items.ts';
+import type { Item, Source } from './source.ts';
 
 /** LISTEN would not pass through a pooler, and NOTIFY would make the application's commits wait for each other. */
 const POLL_MS = 50;
-const SHARED = { batches: 2, workspaces: 250, rows: LIMITS.batchEvents, timeoutMs: 1000 };
-const APART = { batches: 32, rows: 100, firstPauseMs: 100, longestPauseMs: 5000 };
+const SHARED = { batches: 2, workspaces: 250, items: LIMITS.batchEvents, timeoutMs: 1000 };
+const APART = { batches: 32, items: 100, firstPauseMs: 100, longestPauseMs: 5000 };
 
 export interface RelayParts {
-  outbox: Outbox;
+  source: Source;
   /** One that does not retry. */
   client: Hookline;
   logger: Logger;
@@ -32,7 +32,7 @@ export interface RelayParts {
 
 export class Relay {
   readonly #parts: RelayParts;
-  readonly #warnOfOutbox: (error: unknown) => void;
+  readonly #warnOfSource: (error: unknown) => void;
   readonly #warnOfBatch: (error: unknown) => void;
   readonly #stopping = new AbortController();
   /** The workspaces that are in a shared batch, or apart. */
@@ -41,13 +41,13 @@ export class Relay {
   readonly #apart = new Set<Promise<void>>();
   readonly #apartTurns = new FairLimiter({ total: APART.batches, perOwner: 1 });
   readonly #running: Promise<void>;
-  /** Ends the pause between two looks at the table. */
+  /** Ends the pause between two looks at the source. */
   #wake = (): void => {};
 
   constructor(parts: RelayParts) {
     this.#parts = parts;
-    this.#warnOfOutbox = throttledWarning(parts.logger, 'cannot read the outbox; check HOOKLINE_OUTBOX_URL');
-    this.#warnOfBatch = throttledWarning(parts.logger, 'rows could not be relayed, and will be tried again');
+    this.#warnOfSource = throttledWarning(parts.logger, parts.source.words.unreadable);
+    this.#warnOfBatch = throttledWarning(parts.logger, 'events could not be relayed, and will be tried again');
     // Every workspace may be pausing at once.
     setMaxListeners(0, this.#stopping.signal);
     this.#running = this.#run();
@@ -61,14 +61,14 @@ export class Relay {
     await Promise.all(this.#apart);
   }
 
-  /** Goes round the workspaces that have rows, a page at a time. */
+  /** Goes round the workspaces that have items, a page at a time. */
   async #run(): Promise<void> {
     for (let after = ''; !this.#stopping.signal.aborted;) {
       while (this.#shared.size >= SHARED.batches) await Promise.race(this.#shared);
       const woken = new Promise<void>((resolve) => (this.#wake = resolve));
-      const page = await this.#parts.outbox.workspacesAfter(after, SHARED.workspaces).catch(async (error: unknown) => {
+      const page = await this.#parts.source.workspacesAfter(after, SHARED.workspaces).catch(async (error: unknown) => {
         this.#parts.metrics.failures.inc();
-        this.#warnOfOutbox(error);
+        this.#warnOfSource(error);
         await this.#pause(1000);
         return [];
       });
@@ -82,8 +82,8 @@ export class Relay {
 
   async #relayTogether(workspaces: string[]): Promise<void> {
     try {
-      await this.#move(workspaces, SHARED.rows, (rows, results) =>
-        publishTogether(this.#parts.client, rows, results, AbortSignal.timeout(SHARED.timeoutMs)),
+      await this.#move(workspaces, SHARED.items, (items, results) =>
+        publishTogether(this.#parts, items, results, AbortSignal.timeout(SHARED.timeoutMs)),
       );
       for (const workspace of workspaces) this.#busy.delete(workspace);
     } catch (error) {
@@ -100,15 +100,15 @@ export class Relay {
     this.#busy.delete(workspace);
   }
 
-  /** Gives whether the workspace may share batches again. One that has rows refused would only fail the next. */
+  /** Gives whether the workspace may share batches again. One that has items refused would only fail the next. */
   async #tryApart(workspace: string): Promise<boolean> {
-    const { client, metrics } = this.#parts;
+    const { metrics } = this.#parts;
     for (;;) {
       const release = await this.#apartTurns.acquire(workspace, 1, 60_000);
       try {
         if (!release || this.#stopping.signal.aborted) return false;
-        const refused = await this.#move([workspace], APART.rows, (rows, results) =>
-          publishApart(client, rows, results),
+        const refused = await this.#move([workspace], APART.items, (items, results) =>
+          publishApart(this.#parts, items, results),
         );
         if (refused === 0) return true;
       } catch (error) {
@@ -123,16 +123,16 @@ export class Relay {
     }
   }
 
-  /** Reads, publishes and records one batch. Gives the number of rows that were refused. */
+  /** Reads, publishes and records one batch. Gives the number of items that were refused. */
   async #move(
     workspaces: string[],
     limit: number,
-    publish: (rows: Row[], results: Results) => Promise<void>,
+    publish: (items: Item[], results: Results) => Promise<void>,
   ): Promise<number> {
     const results: Results = { accepted: [], refused: [] };
-    const rows = await this.#parts.outbox.oldestRows(workspaces, limit);
+    const items = await this.#parts.source.oldest(workspaces, limit);
     try {
-      await publish(rows, results);
+      await publish(items, results);
     } catch (error) {
       await this.#record(results);
       throw error;
@@ -143,13 +143,12 @@ export class Relay {
   }
 
   async #record({ accepted, refused }: Results): Promise<{ removed: number; marked: number }> {
-    const { outbox, metrics, logger } = this.#parts;
-    const removed = accepted.length > 0 ? await outbox.remove(accepted) : 0;
+    const { source, metrics, logger } = this.#parts;
+    const removed = accepted.length > 0 ? await source.remove(accepted) : 0;
     metrics.rows.inc({ result: 'published' }, removed);
-    const marked = refused.length > 0 ? await outbox.markRefused(refused) : 0;
+    const marked = refused.length > 0 ? await source.refuse(refused) : 0;
     metrics.rows.inc({ result: 'refused' }, marked);
-    if (marked > 0)
-      logger.warn({ rows: marked, first_id: refused[0]?.row.id }, 'rows were refused; their column `error` says why');
+    if (marked > 0) logger.warn({ rows: marked, first_id: refused[0]?.item.id }, source.words.refused);
     return { removed, marked };
   }
 

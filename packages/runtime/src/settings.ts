@@ -63,7 +63,18 @@ export const settingsSchema = z.object({
   HOOKLINE_REDIS_URL: redisUrl.optional().describe('Wins over `REDIS_URL`, for the same reason.'),
   HOOKLINE_OUTBOX_URL: postgresUrl
     .optional()
-    .describe("Your application's Postgres, which has the table `hookline_outbox`. Required by `relay`."),
+    .describe("Your application's Postgres, which has the table `hookline_outbox`, for `relay`."),
+  HOOKLINE_RELAY_SOURCE: z
+    .string()
+    .optional()
+    .describe(
+      'A Kafka topic, or a queue of RabbitMQ or SQS, which `relay` reads in place of an outbox. As `--source`.',
+    ),
+  HOOKLINE_RELAY_DEAD_LETTER: z
+    .string()
+    .optional()
+    .describe('The topic or queue for the messages that are refused. As `--dead-letter`.'),
+  HOOKLINE_RELAY_TEMPLATE: z.string().optional().describe('JSON that turns a message into an event. As `--template`.'),
   HOOKLINE_DATABASE_POOL_SIZE: integer(5, 1000)
     .default(28)
     .describe('The most Postgres connections that one process opens.'),

@@ -1,27 +1,31 @@
 import { HooklineError, type Hookline } from '@hookline/client';
 import { ApiError, type NewEvent } from '@hookline/contract';
-import type { Refusal, Row } from './outbox.ts';
-import { eventOf } from './row-event.ts';
+import type { Item, Refusal, Source } from './source.ts';
+
+interface Ends {
+  source: Source;
+  client: Hookline;
+}
 
 interface Entry {
-  row: Row;
+  item: Item;
   event: NewEvent;
 }
 
-/** What has become of rows. It is filled as they are sent, so that a failure halfway loses none of it. */
+/** What has become of items. It is filled as they are sent, so that a failure halfway loses none of it. */
 export interface Results {
-  accepted: Row[];
-  refused: Refusal[];
+  accepted: Item[];
+  refused: Refusal<Item>[];
 }
 
-/** Sets aside the rows that are wrong on their face, which saves a request for each. */
-function entriesOf(rows: Row[], results: Results): Entry[] {
-  return rows.flatMap((row) => {
+/** Sets aside the items that are wrong on their face, which saves a request for each. */
+function entriesOf(source: Source, items: Item[], results: Results): Entry[] {
+  return items.flatMap((item) => {
     try {
-      return { row, event: eventOf(row) };
+      return { item, event: source.eventOf(item) };
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      results.refused.push({ row, error: error.message });
+      results.refused.push({ item, error: error.message });
       return [];
     }
   });
@@ -31,12 +35,17 @@ async function send(client: Hookline, entries: Entry[], results: Results, signal
   if (entries.length === 0) return;
   const events = entries.map(({ event }) => event);
   await client.publishBatch(events, { signal });
-  results.accepted.push(...entries.map(({ row }) => row));
+  results.accepted.push(...entries.map(({ item }) => item));
 }
 
-/** One request, which throws if any row is refused. */
-export function publishTogether(client: Hookline, rows: Row[], results: Results, signal: AbortSignal): Promise<void> {
-  return send(client, entriesOf(rows, results), results, signal);
+/** One request, which throws if any item is refused. */
+export function publishTogether(
+  { client, source }: Ends,
+  items: Item[],
+  results: Results,
+  signal: AbortSignal,
+): Promise<void> {
+  return send(client, entriesOf(source, items, results), results, signal);
 }
 
 function explain({ code, message }: HooklineError): string {
@@ -49,7 +58,7 @@ async function sendAroundRefusals(client: Hookline, entries: Entry[], results: R
   try {
     await send(client, entries, results);
   } catch (error) {
-    // A key that may not publish to the workspace is no fault of the row.
+    // A key that may not publish to the workspace is no fault of the item.
     if (!(error instanceof HooklineError) || error.code === 'FORBIDDEN') throw error;
     const { index, code, status } = error;
     if (index === undefined && status !== 413) throw error;
@@ -58,19 +67,19 @@ async function sendAroundRefusals(client: Hookline, entries: Entry[], results: R
       await sendAroundRefusals(client, entries.slice(0, half), results);
       return sendAroundRefusals(client, entries.slice(half), results);
     }
-    // A missing workspace is the fault of all its rows.
+    // A missing workspace is the fault of all its items.
     const [from, to] = code === 'NOT_FOUND' ? [0, entries.length] : [index ?? 0, (index ?? 0) + 1];
-    // Those before it go first: the row may conflict with one of them, which may yet be refused itself.
+    // Those before it go first: the item may conflict with one of them, which may yet be refused itself.
     if (from > 0) {
       await sendAroundRefusals(client, entries.slice(0, from), results);
       return sendAroundRefusals(client, entries.slice(from), results);
     }
-    results.refused.push(...entries.slice(0, to).map(({ row }) => ({ row, error: explain(error) })));
+    results.refused.push(...entries.slice(0, to).map(({ item }) => ({ item, error: explain(error) })));
     return sendAroundRefusals(client, entries.slice(to), results);
   }
 }
 
-/** Publishes one workspace's rows in order, leaving out those at fault. Throws for any other failure. */
-export function publishApart(client: Hookline, rows: Row[], results: Results): Promise<void> {
-  return sendAroundRefusals(client, entriesOf(rows, results), results);
+/** Publishes one workspace's items in order, leaving out those at fault. Throws for any other failure. */
+export function publishApart({ client, source }: Ends, items: Item[], results: Results): Promise<void> {
+  return sendAroundRefusals(client, entriesOf(source, items, results), results);
 }
