@@ -128,6 +128,9 @@ services:
     environment:
       <<: *settings
       HOOKLINE_OUTBOX_URL:
+      HOOKLINE_RELAY_SOURCE:
+      HOOKLINE_RELAY_DEAD_LETTER:
+      HOOKLINE_RELAY_TEMPLATE:
     extra_hosts: ['host.docker.internal:host-gateway']
     depends_on:
       api: { condition: service_healthy }

@@ -17,6 +17,7 @@ import * as sending from './scenarios/neighbours-sending.ts';
 import { realistic } from './scenarios/realistic.ts';
 import * as shards from './scenarios/shards.ts';
 import * as size from './scenarios/size.ts';
+import * as sources from './scenarios/sources.ts';
 import * as throughput from './scenarios/throughput.ts';
 import { startServers } from './targets.ts';
 
@@ -63,6 +64,9 @@ const SCENARIOS = {
   upgrade: costs.upgrade,
   export: exportHistory,
   relay,
+  'source-kafka': sources.kafka,
+  'source-rabbitmq': sources.rabbitMq,
+  'source-sqs': sources.sqs,
   import: importEndpoints,
   ...Object.fromEntries(NEIGHBOURS),
 };
