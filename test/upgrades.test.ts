@@ -58,7 +58,9 @@ describe.each(readdirSync(RELEASES))('from release %s', (release) => {
     );
     const isDemand = (line) => / takes .* !$/.test(line);
     expect(then.length).toBeGreaterThan(1000);
-    expect(then.filter((line) => !isDemand(line) && !now.includes(line))).toEqual([]);
+    // An answer that is no longer null breaks no reader.
+    const isNullAnswer = (line) => / gives .* = null$/.test(line);
+    expect(then.filter((line) => !isDemand(line) && !isNullAnswer(line) && !now.includes(line))).toEqual([]);
     const hadParent = (line) => then.includes(`${line.replace(/\.\w+ !$/, '')} = object`);
     expect(now.filter((line) => isDemand(line) && hadParent(line) && !then.includes(line))).toEqual([]);
   });

@@ -29,6 +29,16 @@ test('usage is exact for each day, and outlasts purges and its workspace for 400
   const other = await system.workspace();
   await other.publish();
   expect((await ok(admin.get('/usage', { 'workspace-id': workspace.id }))).data).toEqual(days);
+  const sumOf = (name) => days.reduce((sum, day) => sum + day[name], 0);
+  expect((await ok(admin.get(`/usage?workspace_id=${workspace.id}&limit=1&expand=totals`))).totals).toEqual({
+    events: sumOf('events'),
+    deliveries: sumOf('deliveries'),
+    attempts: sumOf('attempts'),
+  });
+  const { schema } = (await ok(admin.get('~/openapi.json'))).paths['/api/v1/events'].get.responses[200].content[
+    'application/json'
+  ];
+  expect(schema.properties.next_cursor.type).toBe('string');
   const { next_cursor } = await ok(admin.get(`/usage?workspace_id=${workspace.id}&limit=1`));
   expect(await usage(`cursor=${next_cursor}`)).toEqual([days[1]]);
 

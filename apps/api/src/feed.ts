@@ -3,7 +3,11 @@ import { readFeed, readFeedMarks, sequenceBefore, type EventRow, type Sql } from
 import { checkFeedCursor, checkNotPurged, decodeFeedCursor, encodeFeedCursor } from './feed-cursor.ts';
 
 /** The head is read first: every event up to it is committed, so the cursor can move that far even when a filter matches nothing. */
-export async function readFeedPage(sql: Sql, workspaceKey: number, query: FeedQuery): Promise<Page<EventRow>> {
+export async function readFeedPage(
+  sql: Sql,
+  workspaceKey: number,
+  query: FeedQuery,
+): Promise<Page<EventRow> & { next_cursor: string }> {
   const cursor = query.cursor === undefined ? undefined : decodeFeedCursor(workspaceKey, query.cursor);
   const descending = query.order === 'desc';
 

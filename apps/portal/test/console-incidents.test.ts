@@ -234,6 +234,8 @@ test('the overview names who holds the backlog, and what has stopped', async () 
     expect.stringMatching(new RegExp(`^${dead.url}.*Failing\\s+5\\s`, 's')),
   ];
   expect(await rows(page, 'Troubled endpoints', 2)).toEqual(troubled);
+  await heading(page, '2 endpoints, with 14 pending in all');
+  await link(page, 'Test').first().click({ trial: true });
   await expectAccessible(page);
   await link(page, 'Overview').click();
   await heading(page, 'Backlog');

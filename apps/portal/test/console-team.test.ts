@@ -16,7 +16,7 @@ import {
   signIn,
   text,
 } from './browser.ts';
-import { startConsole } from './console.ts';
+import { search, startConsole } from './console.ts';
 
 const { system, browser, keyOf, openConsole } = await startConsole(['api', 'worker']);
 const controls = (page) => page.locator('main :is(button, .button)').allTextContents();
@@ -134,6 +134,8 @@ test("usage is downloaded as CSV, in which users' text cannot become a formula",
   await field(page, 'Workspace ID').fill(workspace.id);
   await page.waitForURL(/workspace_id=/);
   const [day] = /\d{4}-\d\d-\d\d/.exec((await rows(page, 'Usage', 1))[0]);
+  await link(page, '=SUM(1,"2")').waitFor();
+  await text(page, /^Events2Deliveries0Attempts0$/);
   await expectAccessible(page);
   const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Download CSV').click()]);
   expect(readFileSync(await download.path(), 'utf8')).toBe(
@@ -166,4 +168,23 @@ test('signing out also ends portal tabs and Bull Board, which never asks a brows
   const { status, headers } = await copy.get('~/admin/queues/api/queues');
   expect(status).toBe(401);
   expect(headers.get('www-authenticate') ?? '').not.toContain('Basic');
+});
+
+test('the search finds a workspace and an endpoint by their ids, and leads to them', async () => {
+  const workspace = await system.workspace({ name: 'Sought' });
+  const endpoint = await workspace.addEndpoint(await startReceiver());
+  const page = await openConsole();
+  await search(page, ` ${endpoint.id} `);
+  await heading(page, 'An endpoint has this ID');
+  expect(await link(page, endpoint.url).getAttribute('href')).toContain(
+    `${workspace.id}/portal/endpoints/${endpoint.id}`,
+  );
+  await link(page, 'Sought').waitFor();
+  await expectAccessible(page);
+  await search(page, 'ep_none');
+  await text(page, 'No event found');
+  await search(page, workspace.id);
+  await heading(page, 'A workspace has this ID');
+  await link(page, 'Sought').click();
+  await heading(page, 'Sought');
 });

@@ -107,13 +107,13 @@ export class Hookline {
   }: FeedOptions = {}): AsyncGenerator<FeedItem> {
     for (let { cursor } = query; ;) {
       const text = await this.requestText('GET /events', { query: { ...query, cursor }, workspaceId, signal, onRetry });
-      const page = JSON.parse(text) as Page<FeedEvent>;
+      const page = JSON.parse(text) as Answer<'GET /events'>;
       const texts = membersOf(memberOf(text, 'data')?.text ?? '[]');
       for (const [index, event] of page.data.entries()) {
-        if (index === page.data.length - 1) cursor = page.next_cursor ?? cursor;
+        if (index === page.data.length - 1) cursor = page.next_cursor;
         yield { event, rawData: memberOf(texts[index]?.text ?? '{}', 'data')?.text ?? 'null', cursor };
       }
-      cursor = page.next_cursor ?? cursor;
+      cursor = page.next_cursor;
       if (page.has_more) continue;
       if (!follow) return;
       await wait(pollMs, signal);

@@ -40,6 +40,6 @@ export { findWorkspaceKeys } from './queries/publishing.ts';
 export { readRequeueState } from './queries/requeue-state.ts';
 export { findCreatedAt, readFeedMarks, type FeedMarks } from './queries/feed-marks.ts';
 export { readServerSettings } from './queries/server.ts';
-export { pageOfUsage, USAGE_POSITION } from './queries/usage.ts';
+export { pageOfUsage, sumUsage, USAGE_POSITION } from './queries/usage.ts';
 export { findWorkspace, type WorkspaceRow } from './queries/workspaces.ts';
 export { readDatabaseUrl, type DatabaseUrl } from './url.ts';

@@ -9,6 +9,7 @@ import {
   findOwnedEndpoints,
   listJanitors,
   pageOfUsage,
+  sumUsage,
   USAGE_POSITION,
   type CountRange,
 } from '@hookline/db/reads';
@@ -119,19 +120,34 @@ export const statsHandlers: Handlers<
     return { throughput, backlog, workers: knownWorkers, janitors, redis, worst_endpoints: worst };
   },
 
-  listTroubledEndpoints: ({ context, caller, workspaces, query }) =>
-    readPage(query, {
+  async listTroubledEndpoints({ context, caller, workspaces, query }) {
+    let totals = { endpoints: 0, pending: 0, capped: false };
+    const page = await readPage(query, {
       list: 'troubled',
       position: /^\d{1,9}$/,
-      fetch: (page) => listTroubledEndpoints(context, { ...page, workspaces }),
+      async fetch(request) {
+        const found = await listTroubledEndpoints(context, { ...request, workspaces });
+        totals = found.totals;
+        return found;
+      },
       present: (row) => withShownUrl({ context, caller }, row),
-    }),
+    });
+    return { ...page, totals };
+  },
 
-  listUsage: ({ context: { db }, workspaces, query: { workspace_id: id, since, until, ...query }, request }) =>
-    readPage(query, {
+  async listUsage({
+    context: { db },
+    workspaces,
+    query: { workspace_id: id, since, until, expand, ...query },
+    request,
+  }) {
+    const filter = { workspaces, workspaceId: namedWorkspace(request, id), since, until };
+    const page = await readPage(query, {
       list: 'usage',
       position: USAGE_POSITION,
-      fetch: (page) => pageOfUsage(db, { ...page, workspaces, workspaceId: namedWorkspace(request, id), since, until }),
+      fetch: (place) => pageOfUsage(db, { ...place, ...filter }),
       present: ({ workspaceId, ...counts }) => ({ workspace_id: workspaceId, ...counts }),
-    }),
+    });
+    return expand ? { ...page, totals: await sumUsage(db, filter) } : page;
+  },
 };

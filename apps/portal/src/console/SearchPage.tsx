@@ -8,6 +8,7 @@ import { LoadedPage } from '../components/LoadedPage.tsx';
 import { PageHeader } from '../components/PageHeader.tsx';
 import { Pager, usePageQuery } from '../components/Pager.tsx';
 import { EventOutcome } from './EventOutcome.tsx';
+import { FoundOwner, useOwner } from './FoundOwner.tsx';
 
 /** Each hit reads its own deliveries. */
 const HITS_PER_PAGE = 10;
@@ -19,17 +20,20 @@ export function SearchPage(): ReactNode {
 
 function Hits({ q }: { q: string }): ReactNode {
   const hits = useAnswer('GET /search', { query: { q, ...usePageQuery(HITS_PER_PAGE) } });
+  const { data: owner, isPending } = useOwner(q);
   return (
     <>
       <PageHeader title={`What became of ${q}`} summary="Its events in all workspaces, newest first." />
+      {owner && <FoundOwner {...owner} />}
       <LoadedPage query={hits}>
         {(page) => (
           <>
-            {page.data.length === 0 && (
+            {page.data.length === 0 && !owner && !isPending && (
               <Card flush>
                 <Empty title="No event found">
-                  The search takes a whole event ID, delivery ID, <code>resource_id</code> or idempotency key. The event
-                  was never published, was published without this ID or key, or is no longer kept.
+                  The search takes a whole ID of an event, delivery, endpoint or workspace, or a{' '}
+                  <code>resource_id</code> or idempotency key. The event was never published, was published without this
+                  ID or key, or is no longer kept.
                 </Empty>
               </Card>
             )}

@@ -66,6 +66,12 @@ export const eventSchema = z
   .object({ ...eventFields, resource_id: expandedKey, ordering_key: expandedKey, idempotency_key: expandedKey })
   .meta({ id: 'Event' });
 
+export const feedPageSchema = z.object({
+  data: z.array(eventSchema),
+  next_cursor: z.string().describe('Never null: at the end of the feed, it is where the next event will come.'),
+  has_more: z.boolean(),
+});
+
 export const eventQuerySchema = z.strictObject({
   expand: z.enum(['keys']).optional().describe('`keys` adds `resource_id`, `ordering_key` and `idempotency_key`.'),
   payload_version: payloadVersion.optional().describe("The version whose `data` to give. The workspace's by default."),

@@ -109,8 +109,10 @@ export interface Page<Item> {
   has_more: boolean;
 }
 
+export const pageFields = { next_cursor: z.string().nullable(), has_more: z.boolean() };
+
 export function pageOf<Item extends z.ZodType>(item: Item): z.ZodType<Page<z.output<Item>>> {
-  return z.object({ data: z.array(item), next_cursor: z.string().nullable(), has_more: z.boolean() });
+  return z.object({ data: z.array(item), ...pageFields });
 }
 
 export const errorSchema = z

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { deliveryErrorSchema } from './deliveries.ts';
-import { pageQuery, timeRangeQuery, timestamp, workspaceId } from './fields.ts';
+import { pageFields, pageQuery, timeRangeQuery, timestamp, workspaceId } from './fields.ts';
 
 const counts = {
   delivered: z.int().describe('Attempts that succeeded.'),
@@ -60,10 +60,17 @@ export const troubledEndpointSchema = z
   })
   .meta({ id: 'TroubledEndpoint' });
 
+export const troubledPageSchema = z.object({
+  data: z.array(troubledEndpointSchema),
+  ...pageFields,
+  totals: z.object({ endpoints: z.int(), pending: z.int(), capped: z.boolean() }).describe('Of all pages together.'),
+});
+
 export const usageQuerySchema = z.strictObject({
   ...pageQuery,
   ...timeRangeQuery,
   workspace_id: workspaceId.optional(),
+  expand: z.enum(['totals']).optional().describe('`totals` adds the sums of all pages together.'),
 });
 
 export const usageSchema = z
@@ -75,6 +82,15 @@ export const usageSchema = z
     attempts: z.int(),
   })
   .meta({ id: 'Usage' });
+
+export const usagePageSchema = z.object({
+  data: z.array(usageSchema),
+  ...pageFields,
+  totals: z
+    .object({ events: z.int(), deliveries: z.int(), attempts: z.int() })
+    .optional()
+    .describe('With `expand=totals`.'),
+});
 
 export type TroubledEndpoint = z.infer<typeof troubledEndpointSchema>;
 export type Usage = z.infer<typeof usageSchema>;

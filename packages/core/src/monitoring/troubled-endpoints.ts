@@ -55,7 +55,7 @@ function reasonOf(endpoint: EndpointCondition, backlog: EndpointBacklog | undefi
 export async function listTroubledEndpoints(
   { db, clock }: Context,
   { after, limit, workspaces }: PageRequest & Limited,
-): Promise<RowPage<TroubledEndpoint>> {
+): Promise<RowPage<TroubledEndpoint> & { totals: { endpoints: number; pending: number; capped: boolean } }> {
   const now = clock.now();
   const backlogs = new Map((await countBacklogs(db, now, workspaces)).map((backlog) => [backlog.endpointId, backlog]));
   const all = (await listConditions(db, { ids: [...backlogs.keys()], workspaces }))
@@ -89,5 +89,7 @@ export async function listTroubledEndpoints(
       last_error: lastErrorOf(endpoint),
     };
   });
-  return { rows, next: start + limit < all.length ? String(start + limit) : undefined };
+  const pending = all.reduce((sum, each) => sum + each.pending, 0);
+  const totals = { endpoints: all.length, pending, capped: all.some((each) => each.capped) };
+  return { rows, totals, next: start + limit < all.length ? String(start + limit) : undefined };
 }

@@ -124,10 +124,11 @@ export function pageOfEventTypes(sql: Sql, page: EventTypePage): Promise<RowPage
   return eventTypes(sql, page, (names) => loadEventTypes(sql, { names }));
 }
 
-const workspaces = pagedList<PageRequest & Limited & { pattern?: string }>(
+const workspaces = pagedList<PageRequest & Limited & { pattern?: string; search?: string }>(
   'ASC',
   candidates('workspaces', {
-    where: `($pattern::text IS NULL OR id ILIKE $pattern OR name ILIKE $pattern) AND ${allowsWorkspaceId('id')}`,
+    where: `($pattern::text IS NULL OR id ILIKE $pattern OR name ILIKE $pattern
+      OR key = (SELECT workspace_key FROM endpoints e WHERE e.id = $search)) AND ${allowsWorkspaceId('id')}`,
     large: ['policy::text', 'policy::text', 'metadata'],
   }),
 );

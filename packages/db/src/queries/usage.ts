@@ -21,18 +21,21 @@ export const USAGE_POSITION = /^\d{1,6} [\w.:-]+$/;
 
 const DAY_MS = 86_400_000;
 
-type UsagePage = PageRequest & Limited & { workspaceId?: string; since?: Date; until?: Date };
+type UsageFilter = Limited & { workspaceId?: string; since?: Date; until?: Date };
+type UsagePage = PageRequest & UsageFilter;
+type UsageSums = Omit<UsageRow, 'workspaceId' | 'day'>;
 
 const WANTED = `($workspaceId::text IS NULL OR workspace_id = $workspaceId) AND ${allowsWorkspaceId('workspace_id')}
-  AND (day, workspace_id) > ('epoch'::date + $afterDay::int, $afterWorkspace)
   AND ($since::timestamptz IS NULL OR day >= $since::timestamptz::date)
   AND ($until::timestamptz IS NULL OR day <= ($until::timestamptz - interval '1 millisecond')::date)`;
 
+const AFTER = `(day, workspace_id) > ('epoch'::date + $afterDay::int, $afterWorkspace)`;
+
 const list = statement<UsagePage & { afterDay: number; afterWorkspace: string }, UsageRow>(
   `SELECT to_char(u.day, 'YYYY-MM-DD') AS day, workspace_id, ${USAGE_SUMS} FROM (
-     (SELECT * FROM usage_days WHERE ${WANTED} ORDER BY day, workspace_id LIMIT $limit)
+     (SELECT * FROM usage_days WHERE ${WANTED} AND ${AFTER} ORDER BY day, workspace_id LIMIT $limit)
      UNION ALL
-     SELECT * FROM usage_entries WHERE ${WANTED}
+     SELECT * FROM usage_entries WHERE ${WANTED} AND ${AFTER}
    ) u GROUP BY u.day, workspace_id ORDER BY u.day, workspace_id LIMIT $limit`,
 );
 
@@ -42,4 +45,15 @@ export async function pageOfUsage(sql: Sql, { after, limit, ...filter }: UsagePa
   const rows = await list(sql, { ...filter, afterDay: Number(afterDay), afterWorkspace, limit: limit + 1 });
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return { rows: rows.slice(0, limit), next: last && `${Date.parse(last.day) / DAY_MS} ${last.workspaceId}` };
+}
+
+const sum = statement<UsageFilter, UsageSums>(
+  `SELECT ${USAGE_SUMS} FROM (
+     SELECT * FROM usage_days WHERE ${WANTED} UNION ALL SELECT * FROM usage_entries WHERE ${WANTED}
+   ) u HAVING count(*) > 0`,
+);
+
+/** Of all pages together. */
+export async function sumUsage(sql: Sql, filter: UsageFilter): Promise<UsageSums> {
+  return (await sum.first(sql, filter)) ?? { events: 0, deliveries: 0, attempts: 0 };
 }

@@ -6,6 +6,7 @@ import { Table } from '../../components/Table.tsx';
 import { Time } from '../../components/Time.tsx';
 import { formatCapped } from '../../text/numbers.ts';
 import { PortalLink } from '../PortalLink.tsx';
+import { WorkspaceName } from '../WorkspaceName.tsx';
 
 const REASONS: Record<TroubledEndpoint['reason'], { tone: Tone; name: string; meaning: string }> = {
   failing: { tone: 'bad', name: 'Failing', meaning: 'Its attempts fail.' },
@@ -33,7 +34,7 @@ function Subject(endpoint: TroubledEndpoint): ReactNode {
         {url}
       </PortalLink>
       <div className="muted small">
-        <code>{workspace_id}</code>
+        <WorkspaceName id={workspace_id} />
         {description && ` · ${description}`}
       </div>
       <div className="muted small">

@@ -13,6 +13,7 @@ import { PageHeader } from '../../components/PageHeader.tsx';
 import { Pager, usePageQuery } from '../../components/Pager.tsx';
 import { Table, type Column } from '../../components/Table.tsx';
 import { formatCount } from '../../text/numbers.ts';
+import { WorkspaceName } from '../WorkspaceName.tsx';
 import { downloadUsage } from './download.ts';
 import { periodsUpTo } from './periods.ts';
 
@@ -22,7 +23,7 @@ const COLUMNS: Column<Usage>[] = [
     className: 'main',
     cell: ({ workspace_id, day, attempts }) => (
       <>
-        <code>{workspace_id}</code>
+        <WorkspaceName id={workspace_id} />
         <div className="compact-only muted small">
           <time>{day}</time> · Attempts: {formatCount(attempts)}
         </div>
@@ -42,6 +43,8 @@ export function UsagePage(): ReactNode {
   const { name, since, until } = periods.find((each) => each.name === period) ?? periods[0]!;
   const filters = { workspace_id, since, until };
   const usage = useAnswer('GET /usage', { query: { ...filters, ...usePageQuery() } });
+  // Apart, so that it is not added up again for each page.
+  const totals = useAnswer('GET /usage', { query: { ...filters, limit: 1, expand: 'totals' } }).data?.totals;
   const download = useAction(() => downloadUsage(api, filters, `hookline-usage-${name}.csv`));
   return (
     <>
@@ -51,6 +54,20 @@ export function UsagePage(): ReactNode {
         </ActionButton>
       </PageHeader>
       <ErrorNotice error={download.error} title="Nothing was downloaded" />
+      {totals && (
+        <Card title="Totals" actions={<span className="muted small">Of the period and workspace chosen below</span>}>
+          <dl className="figures">
+            {Object.entries({ Events: totals.events, Deliveries: totals.deliveries, Attempts: totals.attempts }).map(
+              ([title, count]) => (
+                <div key={title}>
+                  <dt>{title}</dt>
+                  <dd>{formatCount(count)}</dd>
+                </div>
+              ),
+            )}
+          </dl>
+        </Card>
+      )}
       <Card flush>
         <FilterBar names={['period', 'workspace_id']}>
           <ChoiceFilter name="period" label="Period">
