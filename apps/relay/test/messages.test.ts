@@ -1,9 +1,15 @@
+import { writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { jest } from '@jest/globals';
 import { toJson } from '@hookline/contract';
 import snappy from 'snappyjs';
 import { runHookline } from '../../../test/support/process.ts';
+import { temporaryFolder } from '../../../test/support/servers.ts';
 import { parseAddress } from '../src/brokers/address.ts';
 import { Inbox } from '../src/brokers/inbox.ts';
 import { DECOMPRESSORS } from '../src/brokers/kafka-codecs.ts';
+import { hideAbortedMessages } from '../src/brokers/kafka-transactions.ts';
 import { compileTemplate, eventOfMessage } from '../src/brokers/message-event.ts';
 
 const LINE = '{"workspace_id": "a", "type": "t", "data": 1}';
@@ -96,4 +102,48 @@ test.each([
   const { code, stdout, stderr } = await runHookline(['relay', '--dead-letter', 'dead', ...args], { env });
   expect({ code, stdout, stderr }).toEqual({ code: 1, stdout: '', stderr: expect.stringMatching(fix) });
   expect(stderr).not.toContain('hunter2');
+});
+
+test("Kafka's aborted transactions are left out, also where those of two producers overlap", async () => {
+  const [Broker, Batch] = ['broker', 'consumer/batch'].map((path) =>
+    createRequire(import.meta.url)(`kafkajs/src/${path}`),
+  );
+  // A producer, and either a value or the marker that ends its transaction.
+  const log = [
+    'a lost',
+    'b lost',
+    'c kept',
+    'b ABORT',
+    'a ABORT',
+    'a again',
+    'a COMMIT',
+    'c COMMIT',
+    'b lost',
+    'b ABORT',
+  ];
+  const messages = log.map((line, offset) => {
+    const [producerId, value] = line.split(' ');
+    const isControlRecord = /^[A-Z]/.test(value);
+    const key = isControlRecord ? Buffer.from([0, 0, 0, value === 'ABORT' ? 0 : 1]) : null;
+    return { offset: String(offset), key, value, isControlRecord, batchContext: { producerId, inTransaction: true } };
+  });
+  const abortedTransactions = ['b1', 'a0', 'b8'].map(([producerId, firstOffset]) => ({ producerId, firstOffset }));
+  jest
+    .spyOn(Broker.prototype, 'fetch')
+    .mockResolvedValue({ responses: [{ partitions: [{ messages, abortedTransactions }] }] });
+  hideAbortedMessages();
+  const batch = new Batch('topic', '0', (await Broker.prototype.fetch()).responses[0].partitions[0]);
+  expect(batch.messages.map(({ value }) => value)).toEqual(['kept', 'again']);
+  expect(batch.lastOffset()).toBe('9');
+});
+
+test.each([
+  [['--print-sql'], []],
+  [['--source', 'amqp://127.0.0.1', '--dead-letter', 'dead'], ['amqplib']],
+])('relay %j loads no client but its own', async (args, clients) => {
+  const probe = join(temporaryFolder(), 'probe.cjs');
+  writeFileSync(probe, `process.on('exit', () => console.error(Object.keys(require.cache).join()))`);
+  const env = { HOOKLINE_URL: 'http://127.0.0.1:0', HOOKLINE_KEY: 'key', NODE_OPTIONS: `--require ${probe}` };
+  const { stderr } = await runHookline(['relay', ...args], { env });
+  expect(['amqplib', 'kafkajs', '@aws-sdk'].filter((name) => stderr.includes(`/${name}/`))).toEqual(clients);
 });

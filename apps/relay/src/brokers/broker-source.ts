@@ -124,9 +124,9 @@ export class BrokerSource implements Source<Held> {
       };
     });
     const receiver: Receiver = {
-      take: (message) => void (isOver || this.#inbox.add(message)),
+      take: (message) => (isOver ? undefined : this.#inbox.add(message)),
       hasRoom: () => isOver || this.#inbox.hasRoom,
-      forgetAll: () => void (isOver || this.#inbox.clear()),
+      forgetAll: () => (isOver ? undefined : this.#inbox.clear()),
       warn: (problem) => logger.warn(problem),
       fail: (error) => {
         if (isOver) return;

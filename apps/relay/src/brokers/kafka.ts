@@ -6,6 +6,7 @@ import { checkApart, CONNECT_MS, ERROR_HEADER, ROOM_MS, wrongDeadLetter, wrongSo
 import type { Broker, Connection, Message, Receiver } from './broker.ts';
 import { addCodecs } from './kafka-codecs.ts';
 import { Offsets } from './kafka-offsets.ts';
+import { hideAbortedMessages } from './kafka-transactions.ts';
 
 type Received = Message & { partition: number; record: KafkaMessage };
 
@@ -142,6 +143,7 @@ export function createBroker(address: Address, deadLetter: string): Broker {
   const names = { topic, deadLetter, group: address.query.get('group') || `hookline-${topic}` };
   const config = configOf(address);
   addCodecs();
+  hideAbortedMessages();
   return {
     name: `kafka ${topic}`,
     async connect(receiver) {

@@ -1,6 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { errorMessage } from '@hookline/runtime';
-import { connect, type Channel, type ChannelModel, type ConfirmChannel, type Message as Delivered } from 'amqplib';
+import {
+  connect,
+  type Channel,
+  type ChannelModel,
+  type ConfirmChannel,
+  type Message as Delivered,
+  type Options,
+} from 'amqplib';
 import { checkQuery, decode, type Address } from './address.ts';
 import { checkApart, CONNECT_MS, ERROR_HEADER, wrongDeadLetter, wrongSource } from './broker.ts';
 import type { Broker, Connection, Message, Receiver } from './broker.ts';
@@ -70,7 +77,7 @@ class DeadLetters {
     const { channel } = await (this.#opened ??= this.#open());
     const copy = randomUUID();
     // These four would let it expire, have it refused as another user's, or route it to further queues.
-    const { expiration: _expiration, userId: _userId, ...kept } = properties;
+    const { expiration: _expiration, userId: _userId, ...kept } = properties as Options.Publish;
     const { CC: _cc, BCC: _bcc, ...own } = properties.headers ?? {};
     const headers = { ...own, [ERROR_HEADER]: error, [COPY_HEADER]: copy };
     await new Promise<void>((resolve, reject) => {
