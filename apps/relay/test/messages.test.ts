@@ -143,7 +143,8 @@ test.each([
 ])('relay %j loads no client but its own', async (args, clients) => {
   const probe = join(temporaryFolder(), 'probe.cjs');
   writeFileSync(probe, `process.on('exit', () => console.error(Object.keys(require.cache).join()))`);
-  const env = { HOOKLINE_URL: 'http://127.0.0.1:0', HOOKLINE_KEY: 'key', NODE_OPTIONS: `--require ${probe}` };
+  const env = { HOOKLINE_URL: 'http://127.0.0.1:0', HOOKLINE_KEY: 'key', NODE_OPTIONS: `--require "${probe}"` };
   const { stderr } = await runHookline(['relay', ...args], { env });
+  expect(stderr).toContain('/pino/');
   expect(['amqplib', 'kafkajs', '@aws-sdk'].filter((name) => stderr.includes(`/${name}/`))).toEqual(clients);
 });
