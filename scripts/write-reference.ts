@@ -1,8 +1,11 @@
-// Writes the tables of docs/settings.md and docs/policies.md from the schemas. With --check, only says if they are stale.
+// Writes the tables of docs/settings.md and docs/policies.md from the schemas, and docs/receiving.md from the guide.
+// With --check, only says if they are stale.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { policySchema, PRESETS } from '@hookline/contract';
 import { parseSettings, settingsSchema } from '@hookline/runtime';
+import { formatOf } from '@hookline/signing/formats';
 import { format, resolveConfig } from 'prettier';
+import { sectionsAsMarkdown, writeGuide } from '../apps/api/src/guide/guide.ts';
 
 const UNITS = { days: 86_400, hours: 3600 };
 const code = (value) => `\`${typeof value === 'string' ? value : JSON.stringify(value).replaceAll(',', ', ')}\``;
@@ -34,10 +37,37 @@ const TABLES = {
   ),
 };
 
-for (const [filepath, text] of Object.entries(TABLES)) {
+const policy = PRESETS.combined;
+const reader = {
+  policy,
+  format: formatOf(policy.format),
+  types: [],
+  sourceIps: [],
+  publicUrl: 'https://hooks.example.com',
+  payloadVersion: '',
+};
+const { sections } = writeGuide(reader);
+const FIRST_TABLE = /(^\|.*\n)+/m;
+const AFTER_MARK = /(?<=^<!-- npm run docs writes the rest.*\n)[^]*/m;
+const PARTS = [
+  ...Object.entries(TABLES).map(([filepath, text]) => [filepath, FIRST_TABLE, text]),
+  // The sections around these are about one provider's API and catalogue.
+  [
+    'docs/receiving.md',
+    AFTER_MARK,
+    `\n${sectionsAsMarkdown(
+      sections.slice(
+        1,
+        sections.findIndex(({ title }) => title === 'Call the API'),
+      ),
+    )}`,
+  ],
+];
+
+for (const [filepath, part, text] of PARTS) {
   const page = readFileSync(filepath, 'utf8');
   const fresh = await format(
-    page.replace(/(^\|.*\n)+/m, () => text),
+    page.replace(part, () => text),
     { ...(await resolveConfig(filepath)), filepath },
   );
   if (!process.argv.includes('--check')) writeFileSync(filepath, fresh);

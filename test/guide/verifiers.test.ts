@@ -41,7 +41,7 @@ const OWN_FORMATS = {
     encoding: 'base64',
     secret_encoding: 'hex',
     headers: { "X-It's": '{{sequence}} a/b({{signature}}) {{data.no}}', 'X-Time': '{{timestamp_ms}}' },
-    signature_separator: '+',
+    signature_separator: '|',
   },
   form: {
     body: { 'the key': '{{data.a}}', data: '{{data}}' },
@@ -163,7 +163,7 @@ test.each(LANGUAGES)(
     const formats = [];
     for (const name of ['combined', 'split', 'standard', 'standard-ed25519', ...Object.keys(OWN_FORMATS)])
       formats.push(await casesOf(name));
-    expect(formats).not.toContain(undefined);
+    expect(formats.indexOf(undefined)).toBe(-1);
     await expectVerdicts(language, formats);
   },
 );

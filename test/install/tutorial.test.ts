@@ -74,7 +74,7 @@ test('the tutorial works as typed, on free ports and local servers', async () =>
   expect(production.output()).not.toContain('hookline listen');
   expect(await type()).not.toMatch(/^\W*(warn|fail)/m);
   replacements.set(/hl_…/g, JSON.parse(await type()).key);
-  expect(await type()).toContain('/portal#token=');
+  expect(await type()).toContain('/portal#token=owl_portal_');
   expect(JSON.parse(await type()).id).toMatch(/^evt_/);
   expect(blocks).toEqual([]);
 }, 180_000);

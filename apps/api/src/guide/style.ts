@@ -15,7 +15,7 @@ body { margin: 0; background: var(--page); color: var(--text); overflow-wrap: br
 a { color: var(--accent); text-underline-offset: 3px }
 img { max-width: 100% }
 header { border-top: 3px solid var(--accent); border-bottom: 1px solid var(--line); font-size: 14px }
-header > div, .columns { max-width: 1140px; margin: auto; padding: 0 20px }
+header > div, .columns { max-width: 1180px; margin: auto; padding: 0 20px }
 header > div { display: flex; flex-wrap: wrap; align-items: center; gap: 0 14px; min-height: 54px }
 header img { height: 26px; max-width: 140px; object-fit: contain }
 header strong { flex: 1; min-width: 0; font-size: 16px; overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
@@ -31,14 +31,15 @@ h1 { margin: 0; font-size: 32px; line-height: 1.2; letter-spacing: -0.02em }
 h2 { margin: 48px 0 12px; font-size: 23px; line-height: 1.3; letter-spacing: -0.01em }
 section > h2:first-child { padding-top: 32px; border-top: 1px solid var(--line) }
 h3 { margin: 36px 0 8px; font-size: 17px }
-h3 code { padding: 0; background: none; font-size: 1em }
+h3 code { padding: 0; background: none; font-size: 1em; font-weight: 700 }
 .opening > p:first-child { color: var(--muted); font-size: 18px }
 ol, ul { padding-left: 24px }
 main li { margin: 6px 0 }
 blockquote { margin: 16px 0; padding: 0 16px; border-left: 3px solid var(--accent) }
 code { font: 0.86em ui-monospace, 'SF Mono', Menlo, Consolas, 'Liberation Mono', monospace; padding: 2px 4px; border-radius: 4px; background: var(--sunken) }
 pre { margin: 16px 0; padding: 14px 16px; border: 1px solid var(--line); border-radius: 8px; background: var(--sunken); overflow-x: auto; line-height: 1.4; tab-size: 4 }
-pre code { padding: 0; font-size: 13px }
+pre code { padding: 0; font-size: 12.5px }
+main p, main li { max-width: 46em }
 .comment { color: var(--muted) } .string { color: var(--string) } .keyword { color: var(--keyword) }
 table { width: 100%; margin: 20px 0; border-collapse: collapse; font-size: 14.5px; line-height: 1.5 }
 th, td { padding: 8px 16px 8px 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top }
@@ -54,10 +55,15 @@ td:first-child code { padding: 0; background: none; font-weight: 600 }
 .panel p { margin: 12px 0; color: var(--muted); font-size: 14px }
 .panel pre { margin: 0 }
 table { display: block; overflow-x: auto }
-td:last-child { width: 55% }
+td:nth-child(2):last-child { width: 58% }
 @media (max-width: 600px) {
-  .tabs > label { padding: 10px 8px }
-  th, td { padding-right: 10px }
+  .tabs > label { flex: auto; padding: 10px 2px; text-align: center }
+  th, td { padding-right: 12px }
+  /* A name stands above what it means. */
+  table:not(:has(th:nth-child(3))) :is(tbody, tr, td) { display: block; width: auto; padding: 0; border: 0 }
+  table:not(:has(th:nth-child(3))) tbody tr { padding: 8px 0; border-top: 1px solid var(--line) }
+  table:not(:has(th:nth-child(3))) th + th { position: absolute; clip-path: inset(50%) }
+  table:not(:has(th:nth-child(3))) :is(thead tr, th) { display: block; border: 0 }
 }
 @media (min-width: 960px) {
   .columns { display: grid; grid-template-columns: 220px minmax(0, 1fr); gap: 48px; align-items: start }

@@ -95,7 +95,7 @@ export const node: Language = {
       checkLines(recipe),
       recipe.signedAt && `  // ${AGE_COMMENT}`,
       `  return isSigned${recipe.signedAt ? ` && Math.abs(Date.now() - ${recipe.signedAt}) <= 300_000` : ''};\n}\n`,
-      'const find = (pattern, text) => [...text.matchAll(pattern)].flatMap((match) => match.slice(1)).filter(Boolean);',
+      'const find = (pattern, text) =>\n  [...text.matchAll(pattern)].flatMap((match) => match.slice(1)).filter(Boolean);',
       ...recipe.helpers.map((source) => `\n${source}`),
     ),
 };
