@@ -58,6 +58,8 @@ test('with a brand, nothing that a customer can see has our name, or the name of
     'event-types': 'payment.succeeded',
   };
   for (const [name, { method, path }] of Object.entries(ROUTES)) {
+    // It clears the console's cookie, and only the console calls it.
+    if (name === 'closeConsoleSession') continue;
     const [real, unknown] = [
       path.replace(/([\w-]+)\/\{\w+\}/g, (_, list) => `${list}/${parts[list] ?? 'x'}`),
       path.replace(/\{\w+\}/g, 'x'),

@@ -21,6 +21,12 @@ function targetOf({ target_id: id }: AuditEntry): ReactNode {
   );
 }
 
+/** The names of a policy's fields are the operator's words, and mean nothing to a customer. */
+function withoutPolicyFields(entry: AuditEntry): AuditEntry {
+  if (!entry.changes?.policy) return entry;
+  return { ...entry, changes: { ...entry.changes, policy: { from: null, to: 'set by your provider' } } };
+}
+
 export function AuditPage(): ReactNode {
   const [filters] = useFilters(...FILTERS);
   const log = useAnswer('GET /audit-log', { query: { ...filters, ...usePageQuery() } }, EVERY.seldom);
@@ -35,7 +41,7 @@ export function AuditPage(): ReactNode {
         <LoadedPage query={log}>
           {(page) => (
             <>
-              <AuditTable entries={page.data} target={targetOf} />
+              <AuditTable entries={page.data.map(withoutPolicyFields)} target={targetOf} />
               <Pager page={page} />
             </>
           )}

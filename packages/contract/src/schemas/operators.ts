@@ -67,7 +67,7 @@ export const auditQuerySchema = z.strictObject({
 export const actorSchema = z.object({
   kind: z
     .enum(['admin', 'user', 'key', 'portal', 'system'])
-    .describe('`admin` is the admin key or an operator key. A `user` has come by single sign-on.'),
+    .describe('`admin` is a key of the operator. A `user` has come by single sign-on.'),
   id: z
     .string()
     .nullable()
