@@ -1,6 +1,7 @@
 import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import type { Context } from '@hookline/core';
 import { findDelivery } from '@hookline/core/log';
+import { withoutReason } from './auth/payload-guard.ts';
 
 type Queue = Context['queue']['shards'][number]['bull'];
 type Job = Awaited<ReturnType<Queue['add']>>;
@@ -14,10 +15,12 @@ const description =
  */
 export class DeliveryAdapter extends BullMQAdapter {
   readonly #context: Context;
+  readonly #showsPayloads: boolean;
 
-  constructor(queue: Queue, context: Context) {
+  constructor(queue: Queue, context: Context, showsPayloads: boolean) {
     super(queue, { readOnlyMode: true, description });
     this.#context = context;
+    this.#showsPayloads = showsPayloads;
   }
 
   override async getJob(id: string): Promise<Job | undefined> {
@@ -42,7 +45,8 @@ export class DeliveryAdapter extends BullMQAdapter {
     const last = delivery.attempts.at(-1);
     job.processedOn = last && Date.parse(last.startedAt);
     job.attemptsMade = job.attemptsStarted = delivery.attemptCount;
-    job.failedReason = last?.errorMessage ?? '';
+    const message = last?.errorMessage ?? '';
+    job.failedReason = this.#showsPayloads ? message : withoutReason(last?.errorCode ?? null, message);
     // The page adds the delay to the timestamp, and calls that time unknown unless the options have the same delay.
     job.delay = dueAt > clock.now().getTime() ? dueAt - job.timestamp : 0;
     job.opts = { delay: job.delay, backoff: job.opts.backoff };

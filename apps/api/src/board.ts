@@ -26,16 +26,26 @@ earlier delivery, or beyond the front of its endpoint's backlog.`;
 /** Only `User-Agent` is on all of a browser's requests: `Sec-Fetch-*` is left out on plain http. */
 const isBrowser = (request: Request): boolean => request.get('user-agent')?.startsWith('Mozilla/') ?? false;
 
-export function queueBoard({ context, auth }: Api): Router {
+function createBoard(context: Api['context'], showsPayloads: boolean): Router {
   const root = publicPath(context.settings);
   const serverAdapter = new ExpressAdapter().setBasePath(root + PATH);
-  const queues = (): DeliveryAdapter[] => context.queue.shards.map(({ bull }) => new DeliveryAdapter(bull, context));
+  const queues = (): DeliveryAdapter[] =>
+    context.queue.shards.map(({ bull }) => new DeliveryAdapter(bull, context, showsPayloads));
   const board = createBullBoard({
     queues: queues(),
     serverAdapter,
     options: { uiConfig: { boardTitle: 'Hookline', miscLinks: [{ text: 'Console', url: `${root}/admin` }] } },
   });
   context.queue.on('shards', () => board.replaceQueues(queues()));
+  return serverAdapter.getRouter() as Router;
+}
+
+export function queueBoard({ context, auth }: Api): Router {
+  const root = publicPath(context.settings);
+  // An adapter is not told who asks, so those who may not read payloads have a board of their own.
+  const [full, redacted] = [createBoard(context, true), createBoard(context, false)];
+  const showBoard: RequestHandler = (request, response, next) =>
+    (response.locals.showsPayloads ? full : redacted)(request, response, next);
 
   const admitOperator: RequestHandler = async (request, response, next) => {
     const key = offeredKey(request);
@@ -57,6 +67,7 @@ export function queueBoard({ context, auth }: Api): Router {
     }
     checkRole(caller.role, WITH_HIGHER_ROLES.read);
     checkUnlimited(caller);
+    response.locals.showsPayloads = caller.payloads;
     if (request.method !== 'GET' && request.method !== 'HEAD')
       throw new ApiError('METHOD_NOT_ALLOWED', 'The queue board is read-only.');
     next();
@@ -79,8 +90,5 @@ export function queueBoard({ context, auth }: Api): Router {
     styleSrc: ["'self'", "'unsafe-inline'"],
     imgSrc: ["'self'", 'data:'],
   });
-  return Router()
-    .use(PATH, headers, admitOperator)
-    .get(`${PATH}/job-of/:endpointId/:id`, showJob)
-    .use(PATH, serverAdapter.getRouter() as Router);
+  return Router().use(PATH, headers, admitOperator).get(`${PATH}/job-of/:endpointId/:id`, showJob).use(PATH, showBoard);
 }

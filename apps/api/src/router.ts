@@ -16,7 +16,7 @@ import type { Express, Request, RequestHandler, Response } from 'express';
 import { z } from 'zod';
 import { checkAccess } from './auth/access.ts';
 import { limitOf, workspaceHeader, type Caller } from './auth/caller.ts';
-import { PayloadGuard } from './auth/payload-guard.ts';
+import { hideReasons, PayloadGuard } from './auth/payload-guard.ts';
 import { RateLimit } from './auth/rate-limit.ts';
 import { checkVersion } from './auth/version.ts';
 import { assertOwnWorkspaces, checkNamedWorkspaces } from './auth/workspace-limit.ts';
@@ -153,6 +153,7 @@ export function mountRoutes(app: Express, api: Api): void {
       async function screen(result: unknown): Promise<unknown> {
         assertOwnWorkspaces(workspaces, result);
         if (caller && payloadPlaces) await payloadGuard.pass(result, payloadPlaces, { ...call, caller });
+        if (caller && !caller.payloads) hideReasons(result);
         return present(result);
       }
       await answers.send(owner, response, () =>
@@ -168,8 +169,6 @@ export function mountRoutes(app: Express, api: Api): void {
       if (caller) checkAccess(caller, route, request);
       if (caller && caller.kind !== 'admin' && route.access !== 'publish') rateLimit.take(caller.keyId);
       const params = paramsOf(request);
-      // Before any workspace is looked up. The query and the body are checked once they have been read.
-      checkNamedWorkspaces(limitOf(caller), route, request, { params });
       const owner = ownerOf(route, params, caller, request);
       const ticket = caller && (await admission.admit(owner, route.body ? expectedSize(request, limit) : 0));
       await answer({ caller, params, owner, ticket }, request, response).finally(() => ticket?.release());

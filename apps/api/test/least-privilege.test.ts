@@ -90,6 +90,10 @@ describe('workspaces', () => {
     }
     expect(wrong).toEqual([]);
     expect(await logOf(`workspace_id=${other.id}`)).toEqual(entries);
+    for (const path of ['~/guide', '~/guide.md', '~/guide/openapi.json'])
+      expect([(await as(key, own.id).get(path)).status, (await as(key, other.id).get(path)).status]).toEqual([
+        200, 404,
+      ]);
     expect((await as(key, 'operator').get('/events')).status).toBe(404);
     expect((await as(key).get('~/admin/queues/api/queues')).status).toBe(403);
   });
@@ -211,6 +215,35 @@ describe('payloads', () => {
     await system.sql('ALTER TABLE audit_entries DROP CONSTRAINT refuse');
     expect(status).toBe(500);
   });
+});
+
+test("a bucket's credentials stay out of the audit log, and its refusal is hidden as a response is", async () => {
+  const refusal = `<Error><Code>Odd</Code><Message>${MARKER}</Message></Error>`;
+  const bucket = await startReceiver((_request, response) => void response.writeHead(400).end(refusal));
+  const workspace = await system.workspace({ policy: { destinations: ['s3'] } });
+  const destination = { type: 's3', region: 'eu-west-1', access_key_id: 'PRIVATE1', secret_access_key: 'PRIVATE2' };
+  const endpoint = await workspace.addEndpoint(bucket, { destination });
+  await ok(workspace.patch(endpoint.path, { destination: { ...destination, secret_access_key: 'PRIVATE3' } }));
+  const entries = await logOf(`target_id=${endpoint.id}`);
+  expect(Object.keys(entries[0].changes)).toEqual(['destination']);
+  expect(JSON.stringify(entries)).not.toContain('PRIVATE');
+
+  const event = await workspace.publish();
+  const { id } = await workspace.attempted(endpoint);
+  const board = '~/admin/queues/api/queues?activeQueue=deliveries&status=latest&jobsPerPage=100';
+  const paths = [
+    endpoint.path,
+    `/deliveries/${id}`,
+    `/events/${event.id}/deliveries`,
+    '/export/deliveries',
+    '/stats/troubled-endpoints',
+    board,
+  ];
+  const [reader, blind] = [await newKey('read'), await newKey('read', { payloads: false })];
+  for (const path of paths) {
+    await until(async () => (await as(reader, workspace.id).get(path)).text.includes(MARKER));
+    expect((await as(blind, workspace.id).get(path)).text).not.toContain(MARKER);
+  }
 });
 
 test('the role backend onboards a customer, and gets no template by any way', async () => {

@@ -69,14 +69,16 @@ export class Authenticator {
     return matchesWorkspace(limitOf(caller), id) ? (await this.#workspaces.get(id))?.key : undefined;
   }
 
-  /** Read anew for each request, so that a deletion stops all at once. */
+  /** Read anew for each request, so that a deletion stops all at once. One outside the caller's limit does not exist. */
   async workspaceOf(caller: Caller, request: Request): Promise<CallersWorkspace> {
     const id = caller.kind === 'admin' ? workspaceHeader(request) : caller.workspaceId;
     if (id === undefined) throw invalid('Workspace-Id', 'with the admin key, name the workspace in this header');
-    const row = await findWorkspace(
-      this.#context.db.onBehalfOf(id),
-      caller.kind === 'admin' ? { id } : { key: caller.workspaceKey },
-    );
+    const row =
+      matchesWorkspace(limitOf(caller), id) &&
+      (await findWorkspace(
+        this.#context.db.onBehalfOf(id),
+        caller.kind === 'admin' ? { id } : { key: caller.workspaceKey },
+      ));
     if (row) return { ...row, inForce: policyOf(this.#context, row) };
     throw caller.kind === 'admin'
       ? new ApiError('NOT_FOUND', `Workspace-Id: there is no workspace ${JSON.stringify(id.slice(0, 128))}.`)

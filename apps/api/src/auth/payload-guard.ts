@@ -1,4 +1,4 @@
-import type { PayloadPlaces } from '@hookline/contract';
+import type { DeliveryError, PayloadPlaces } from '@hookline/contract';
 import type { Context } from '@hookline/core';
 import { payloadRead, recordPayloadReads } from '@hookline/core/audit';
 import type { Response } from 'express';
@@ -26,6 +26,21 @@ function* holdersIn(value: unknown, places: PayloadPlaces, outerId: string | und
     const workspaceId = (object.workspace_id as string | undefined) ?? outerId;
     if (places.fields.length > 0) yield { object, fields: places.fields, workspaceId };
     for (const [field, inner] of places.within) yield* holdersIn(object[field], inner, workspaceId);
+  }
+}
+
+/** A queue's or bucket's refusal quotes its response, which may quote the payload. No other error has a receiver's words. */
+export function withoutReason(code: string | null, message: string): string {
+  return code === 'destination' ? 'The service did not take it. Its reason is hidden, as responses are.' : message;
+}
+
+/** Wherever an answer has a delivery's error. */
+export function hideReasons(answer: unknown): void {
+  for (const [field, value] of Object.entries(Object(answer) as Fields)) {
+    if (typeof value !== 'object' || value === null) continue;
+    const error = value as DeliveryError;
+    if (field === 'error' || field === 'last_error') error.message = withoutReason(error.code, error.message);
+    else hideReasons(value);
   }
 }
 

@@ -6,8 +6,8 @@ import { workspaceHeader } from './caller.ts';
 
 interface Parts {
   params: Record<string, string>;
-  query?: unknown;
-  body?: unknown;
+  query: unknown;
+  body: unknown;
 }
 
 const workspaceIn = (fields: unknown): unknown => (Object(fields) as { workspace_id?: unknown }).workspace_id;

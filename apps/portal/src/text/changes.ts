@@ -16,7 +16,7 @@ const NAMES: Record<string, string> = {
 };
 
 /** Their keys are the user's own, or a setting's, and each gets a line. */
-const BY_KEY = ['policy', 'metadata', 'headers', 'oauth2'];
+const BY_KEY = ['policy', 'metadata', 'headers', 'oauth2', 'destination'];
 
 function nameOf(field: string): string {
   return NAMES[field] ?? field.charAt(0).toUpperCase() + field.slice(1).replaceAll('_', ' ');
