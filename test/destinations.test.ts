@@ -123,3 +123,15 @@ test("no type's code or library is among what the services load at their start",
   expect(Object.keys(sources).filter(isTypesEntry)).toHaveLength(5);
   expect([...loaded].filter(isOfType)).toEqual([]);
 });
+
+test("the guide describes the workspace's own types, and the trust policy only where a role can be used", async () => {
+  async function guideWith(destinations) {
+    const { get } = await system.workspace({ policy: { destinations, brand: 'Acme' } });
+    return (await get('~/guide.md')).text;
+  }
+  const [none, brokers, queues] = await Promise.all([[], ['kafka'], ['sqs']].map(guideWith));
+  expect(none).not.toMatch(/Queues and buckets/);
+  expect(brokers).toMatch(/## Queues and buckets[^]*### Kafka[^]*`destination.topic`/);
+  expect(brokers).not.toMatch(/SQS|sts:ExternalId/);
+  expect(queues).toMatch(/### Amazon SQS[^]*sts:ExternalId/);
+});

@@ -126,6 +126,20 @@ test('Kafka is logged in to over TLS, and a refusal says what to change without 
   expect((await sendingTo(broker.url, { address: { login } })()).code).toBe('tls');
 });
 
+test('Kafka is asked to wait for all in-sync replicas, and never to create the topic', async () => {
+  const asked = {};
+  const broker = await startFakeKafka({
+    [METADATA]: (fields) => ((asked.creates = fields.at(-1)), fakes.kafkaMetadata('127.0.0.1', broker.port)),
+    [PRODUCE]: (fields) => ((asked.acks = fields.readInt16BE(2)), fakes.KAFKA_PRODUCED),
+  });
+  expect([await sendingTo(broker.url)(), asked]).toEqual([null, { creates: 0, acks: -1 }]);
+});
+
+test('a Kafka that hangs up on a stranger is said to want TLS or a login', async () => {
+  const broker = await startTcpServer((socket) => socket.on('data', () => socket.end()));
+  expect((await sendingTo(`kafka://127.0.0.1:${broker.port}`)()).message).toMatch(/kafkas:\/\/, or a user/);
+});
+
 describe('SCRAM, by the example in RFC 7677', () => {
   const nonce = 'rOprNGfwEbeRWgbNEkqO';
   const both = `${nonce}%hvYDpWUa2RaTCAfuxFIlj)hNlF$k0`;

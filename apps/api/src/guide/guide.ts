@@ -4,6 +4,7 @@ import { providerOf, type Reader } from './reader.ts';
 import { callingTheApi } from './sections/calling-the-api.ts';
 import { deduping } from './sections/deduping.ts';
 import { deliveries } from './sections/deliveries.ts';
+import { destinations } from './sections/destinations.ts';
 import { disabling } from './sections/disabling.ts';
 import { eventTypes } from './sections/event-types.ts';
 import { feed } from './sections/feed.ts';
@@ -27,6 +28,7 @@ const SECTIONS: ((reader: Reader) => Section | undefined)[] = [
   feed,
   rotation,
   sourceAddresses,
+  destinations,
   callingTheApi,
   payloadVersions,
   eventTypes,

@@ -12,6 +12,7 @@ export interface Reader {
   /** Those that the reader may see, in the shapes of that version. */
   types: EventTypeRow[];
   sourceIps: string[];
+  awsPrincipalArn: string | null;
   /** With no slash at its end. */
   publicUrl: string;
 }

@@ -69,6 +69,7 @@ export function guidePages({ context, auth }: Api): Router {
       payloadVersion,
       types,
       sourceIps: settings.HOOKLINE_SOURCE_IPS,
+      awsPrincipalArn: settings.HOOKLINE_AWS_PRINCIPAL_ARN ?? null,
       publicUrl: publicUrl(settings),
     };
   }
