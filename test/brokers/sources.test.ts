@@ -57,12 +57,16 @@ const numbered = (workspace, from, count) =>
     body: lineOf(workspace, n),
   }));
 
+/** A request that is cut off on either side, as by a kill or the clean-up, just ends. */
+const serve = (answer) =>
+  createServer((request, response) => void answer(request, response).catch(() => response.destroy()));
+
 /** Stands before the API. Until `mend`, it passes each batch on and never answers. */
 async function startGateway() {
   let isMended = false;
-  const server = createServer(async (request, response) => {
+  const server = serve(async (request, response) => {
     const { method, headers } = request;
-    const body = method === 'POST' ? Buffer.concat(await request.toArray().catch(() => [])) : undefined;
+    const body = method === 'POST' ? Buffer.concat(await request.toArray()) : undefined;
     const own = { authorization: headers.authorization, 'content-type': 'application/json' };
     const answer = await fetch(system.url + request.url, { method, body, headers: own });
     const text = await answer.text();
@@ -203,7 +207,7 @@ test.concurrent('SQS: messages stay hidden while Hookline is away, and go back w
   const [source, workspace] = await Promise.all([create(sqsSource(moto, 'hidden')), system.workspace()]);
   await source.send(numbered(workspace, 0, 3));
   const calls = [];
-  const front = createServer(async (request, response) => {
+  const front = serve(async (request, response) => {
     const body = Buffer.concat(await request.toArray());
     const answer = await fetch(moto.url, { method: 'POST', body, headers: request.headers });
     const text = await answer.text();
