@@ -14,6 +14,7 @@ import {
 } from '../../apps/portal/test/browser.ts';
 import { ok } from '../support/caller.ts';
 import { admin, setUp, system } from '../support/stage.ts';
+import { until } from '../support/until.ts';
 
 const browser = await startBrowser();
 // Only the workspace has the brand, so whatever falls back on the default policy shows up.
@@ -125,6 +126,7 @@ test('with a brand, nothing that a customer can see has our name, or the name of
   await mails();
   receiver.answer = 410;
   await send();
+  await until(async () => (await mails()).length === 2);
   const emails = (await mails()).map((mail) => mail.text);
   expect(emails.join()).toMatch(/is failing[^]*has been disabled/);
   for (const email of emails) {
