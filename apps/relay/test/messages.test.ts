@@ -9,7 +9,7 @@ import { temporaryFolder } from '../../../test/support/servers.ts';
 import { parseAddress } from '../src/brokers/address.ts';
 import { Inbox } from '../src/brokers/inbox.ts';
 import { DECOMPRESSORS } from '../src/brokers/kafka-codecs.ts';
-import { hideAbortedMessages } from '../src/brokers/kafka-transactions.ts';
+import { hideAbortedMessages, stopIdleTimers } from '../src/brokers/kafkajs-internals.ts';
 import { compileTemplate, eventOfMessage } from '../src/brokers/message-event.ts';
 
 const LINE = '{"workspace_id": "a", "type": "t", "data": 1}';
@@ -147,4 +147,14 @@ test.each([
   const { stderr } = await runHookline(['relay', ...args], { env });
   expect(stderr).toContain('/pino/');
   expect(['amqplib', 'kafkajs', '@aws-sdk'].filter((name) => stderr.includes(`/${name}/`))).toEqual(clients);
+});
+
+test('an idle Kafka connection keeps no timer, and a throttled request still goes', async () => {
+  const RequestQueue = createRequire(import.meta.url)('kafkajs/src/network/requestQueue');
+  stopIdleTimers();
+  const queue = new RequestQueue({ maxInFlightRequests: null, logger: { debug() {} } });
+  queue.maybeThrottle(20);
+  await new Promise((sendRequest) => queue.push({ entry: { correlationId: 1 }, expectResponse: true, sendRequest }));
+  expect(queue.throttleCheckTimeoutId).toBeNull();
+  queue.destroy();
 });

@@ -6,7 +6,7 @@ import { checkApart, CONNECT_MS, ERROR_HEADER, ROOM_MS, wrongDeadLetter, wrongSo
 import type { Broker, Connection, Message, Receiver } from './broker.ts';
 import { addCodecs } from './kafka-codecs.ts';
 import { Offsets } from './kafka-offsets.ts';
-import { hideAbortedMessages } from './kafka-transactions.ts';
+import { hideAbortedMessages, stopIdleTimers } from './kafkajs-internals.ts';
 
 type Received = Message & { partition: number; record: KafkaMessage };
 
@@ -144,6 +144,7 @@ export function createBroker(address: Address, deadLetter: string): Broker {
   const config = configOf(address);
   addCodecs();
   hideAbortedMessages();
+  stopIdleTimers();
   return {
     name: `kafka ${topic}`,
     async connect(receiver) {

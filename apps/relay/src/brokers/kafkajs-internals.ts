@@ -1,6 +1,4 @@
-// kafkajs takes a fetch's aborted transactions to be in the order in which they began, but Kafka lists them in the order
-// in which they ended. Where those of two producers overlap, it would hand on messages that were rolled back. It has no
-// option for this, so its private `Broker.fetch` is wrapped. A test holds this file to kafkajs's own `Batch`.
+// Two faults of kafkajs for which it has no option, so private methods are wrapped. Tests hold each to kafkajs's own code.
 import { createRequire } from 'node:module';
 
 interface FetchedPartition {
@@ -13,6 +11,8 @@ interface FetchedPartition {
 }
 
 type Fetch = (...args: unknown[]) => Promise<{ responses: { partitions: FetchedPartition[] }[] }>;
+
+const load = createRequire(import.meta.url);
 
 /** Marks aborted messages as control records, which kafkajs passes over while it still moves the offset on. */
 function hideAborted(partition: FetchedPartition): void {
@@ -35,12 +35,26 @@ function hideAborted(partition: FetchedPartition): void {
   partition.abortedTransactions = [];
 }
 
+/**
+ * kafkajs takes a fetch's aborted transactions to be in the order in which they began, but Kafka lists them in the order
+ * in which they ended. Where those of two producers overlap, it would hand on messages that were rolled back.
+ */
 export function hideAbortedMessages(): void {
-  const { prototype } = createRequire(import.meta.url)('kafkajs/src/broker') as { prototype: { fetch: Fetch } };
+  const { prototype } = load('kafkajs/src/broker') as { prototype: { fetch: Fetch } };
   const { fetch } = prototype;
   prototype.fetch = async function (this: unknown, ...args) {
     const answer = await fetch.apply(this, args);
     for (const partition of answer.responses.flatMap(({ partitions }) => partitions)) hideAborted(partition);
     return answer;
+  };
+}
+
+/** Each idle connection would look at its empty queue of requests every millisecond. Adding a request sets the timer again. */
+export function stopIdleTimers(): void {
+  type Queue = { pending: unknown[]; scheduleCheckPendingRequests: () => void };
+  const { prototype } = load('kafkajs/src/network/requestQueue') as { prototype: Queue };
+  const { scheduleCheckPendingRequests: schedule } = prototype;
+  prototype.scheduleCheckPendingRequests = function (this: Queue) {
+    if (this.pending.length > 0) schedule.call(this);
   };
 }
