@@ -14,6 +14,8 @@ export const EXAMPLE_BODIES: Partial<Record<RouteName, object>> = {
     schema: { type: 'object', required: ['amount'], properties: { amount: { type: 'string' } } },
     example: EVENT.data,
   },
+  checkEventType: { description: 'An invoice has been paid in full.' },
+  checkFormat: { definition: { body: '{{data}}', signed: '{{body}}', headers: { 'X-Signature': '{{signature}}' } } },
   putFormat: { body: '{{data}}', signed: '{{body}}', headers: { 'X-Hub-Signature-256': 'sha256={{signature}}' } },
   publish: { ...EVENT, idempotency_key: 'inv_42:paid' },
   publishBatch: { events: [{ ...EVENT, type: 'invoice.sent', idempotency_key: 'inv_42:sent' }] },

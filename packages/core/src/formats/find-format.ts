@@ -49,7 +49,7 @@ export async function useFormat(tx: Transaction, name: string, field: string): P
   throw invalid(field, `there is no format "${name}"; choose one of GET /formats, or add it with PUT /formats/${name}`);
 }
 
-export async function useFormatsOf(tx: Transaction, { format, formats = [] }: PolicyFields = {}): Promise<void> {
+export async function holdFormatsOf(tx: Transaction, { format, formats = [] }: PolicyFields = {}): Promise<void> {
   if (format) await useFormat(tx, format, 'policy.format');
   for (const [index, name] of formats.entries()) await useFormat(tx, name, `policy.formats[${index}]`);
 }

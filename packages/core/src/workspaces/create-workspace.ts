@@ -2,7 +2,7 @@ import { ApiError, checkPayloadVersion, dayOf, OPERATOR_WORKSPACE, type CreateWo
 import { isUniqueViolation, statement, type WorkspaceRow } from '@hookline/db';
 import { newId, systemClock, type Settings } from '@hookline/runtime';
 import { withDatabase, type Context } from '../context.ts';
-import { useFormatsOf } from '../formats/find-format.ts';
+import { holdFormatsOf } from '../formats/find-format.ts';
 import { storedMetadata } from './metadata.ts';
 
 export async function createWorkspace(
@@ -23,7 +23,7 @@ export async function createWorkspace(
   };
   try {
     return await db.transaction(async (tx) => {
-      await useFormatsOf(tx, fields.policy);
+      await holdFormatsOf(tx, fields.policy);
       return (await tx.models((m) =>
         m.workspace.create({ data: { ...workspace, counter: { create: {} } } }),
       )) as WorkspaceRow;

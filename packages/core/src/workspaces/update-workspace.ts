@@ -1,7 +1,7 @@
 import { checkPayloadVersion, notFound, type PolicyFields, type UpdateWorkspace } from '@hookline/contract';
 import { findWorkspace, type WorkspaceRow } from '@hookline/db';
 import type { Context } from '../context.ts';
-import { useFormatsOf } from '../formats/find-format.ts';
+import { holdFormatsOf } from '../formats/find-format.ts';
 import { endFilteredSubscriptions } from '../owed/subscriptions.ts';
 import { requireWorkspace } from './find-workspace.ts';
 import { storedMetadata } from './metadata.ts';
@@ -19,7 +19,7 @@ export async function updateWorkspace(
     // Read again under the lock, so that two changes at once both count.
     const workspace = await findWorkspace(tx, { key });
     if (!workspace) throw notFound('workspace', id);
-    await useFormatsOf(tx, fields.policy);
+    await holdFormatsOf(tx, fields.policy);
     const policy = { ...(workspace.policy as PolicyFields) };
     for (const field of fields.reset_policy ?? []) delete policy[field];
     const { payload_version: payloadVersion = workspace.payloadVersion } = fields;
