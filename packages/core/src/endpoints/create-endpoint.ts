@@ -3,7 +3,7 @@ import { statement, type EndpointRow, type Transaction, type WorkspaceRow } from
 import { newId } from '@hookline/runtime';
 import { newSecret } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
-import { useFormat } from '../formats/find-format.ts';
+import { holdFormat } from '../formats/find-format.ts';
 import { checkIsOffered } from '../formats/offered-formats.ts';
 import { policyOf } from '../workspaces/policy.ts';
 import { withNewVersion } from '../workspaces/versioned-change.ts';
@@ -55,7 +55,7 @@ export async function createEndpoint(
   };
   return withNewVersion(db, workspace.key, async (tx, startSequence) => {
     if (fields.format && !author.isOperator) await checkIsOffered(tx, workspace.key, policy, fields.format);
-    const format = await useFormat(tx, row.format, 'format');
+    const format = await holdFormat(tx, row.format, 'format');
     checkHeadersAreFree(fields.headers, format, row.brand);
     if (fields.secret !== undefined) checkOwnSecret(fields.secret, format, author);
     const secret = fields.secret ?? newSecret(format, policy.secret_prefix);

@@ -3,7 +3,7 @@ import type { EndpointRow, WorkspaceRow } from '@hookline/db';
 import { addSeconds } from '@hookline/runtime';
 import { newSecret, signsTwice } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
-import { useFormat } from '../formats/find-format.ts';
+import { holdFormat } from '../formats/find-format.ts';
 import { policyOf } from '../workspaces/policy.ts';
 import { withNewVersion } from '../workspaces/versioned-change.ts';
 import { requireEndpoint } from './find-endpoint.ts';
@@ -26,7 +26,7 @@ export function rotateSecret(
   return withNewVersion(context.db, workspace.key, async (tx) => {
     const before = await requireEndpoint(tx, workspace.key, id);
     const now = context.clock.now();
-    const format = await useFormat(tx, before.format, 'format');
+    const format = await holdFormat(tx, before.format, 'format');
     if (request.secret !== undefined) checkOwnSecret(request.secret, format, author);
     const secret = request.secret ?? newSecret(format, policy.secret_prefix);
     if (request.overlap_seconds && !signsTwice(format)) {

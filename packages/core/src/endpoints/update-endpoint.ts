@@ -2,7 +2,7 @@ import type { UpdateEndpoint } from '@hookline/contract';
 import { endpointState, type EndpointRow, type Transaction, type WorkspaceRow } from '@hookline/db';
 import { idFloor } from '@hookline/runtime';
 import type { Context } from '../context.ts';
-import { useFormat } from '../formats/find-format.ts';
+import { holdFormat } from '../formats/find-format.ts';
 import { checkIsOffered } from '../formats/offered-formats.ts';
 import { followChanges } from '../owed/follow-wakes.ts';
 import { keepPastSubscription, readSubscriber, type Subscription } from '../owed/subscriptions.ts';
@@ -57,7 +57,7 @@ export async function prepareUpdate(
     const before = await requireEndpoint(tx, workspaceKey, id);
     await checkExternalIdIsFree(tx, before, fields.external_id);
     if (fields.format && !author.isOperator) await checkIsOffered(tx, workspaceKey, policy, fields.format);
-    const format = await useFormat(tx, fields.format ?? before.format, 'format');
+    const format = await holdFormat(tx, fields.format ?? before.format, 'format');
     const { brand = before.brand } = fields;
     const target = resolveTarget(keyring, { ...before, brand }, parsed, fields);
     checkHeadersAreFree(fields.headers, format, brand);

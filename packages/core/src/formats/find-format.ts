@@ -43,15 +43,15 @@ export async function readFormat(sql: Sql, name: string, find = findFormat): Pro
 }
 
 /** For what is about to name a format, in `field`. The format cannot change or go until the transaction ends. */
-export async function useFormat(tx: Transaction, name: string, field: string): Promise<CompiledFormat> {
+export async function holdFormat(tx: Transaction, name: string, field: string): Promise<CompiledFormat> {
   const format = await readFormat(tx, name, lockForUse);
   if (format) return format;
   throw invalid(field, `there is no format "${name}"; choose one of GET /formats, or add it with PUT /formats/${name}`);
 }
 
 export async function holdFormatsOf(tx: Transaction, { format, formats = [] }: PolicyFields = {}): Promise<void> {
-  if (format) await useFormat(tx, format, 'policy.format');
-  for (const [index, name] of formats.entries()) await useFormat(tx, name, `policy.formats[${index}]`);
+  if (format) await holdFormat(tx, format, 'policy.format');
+  for (const [index, name] of formats.entries()) await holdFormat(tx, name, `policy.formats[${index}]`);
 }
 
 /** The built-in formats and the operator's, by name. With `only`, those of these names. */
