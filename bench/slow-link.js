@@ -3,7 +3,7 @@ import { connect, createServer } from 'node:net';
 import { parentPort, workerData } from 'node:worker_threads';
 
 const { port, delayMs } = workerData;
-const later = (work) => (delayMs === 0 ? work() : setTimeout(work, delayMs));
+const later = (work) => (delayMs === 0 ? work() : setTimeout(() => work(), delayMs));
 
 function pass(from, to) {
   from.on('data', (chunk) => later(() => to.write(chunk)));
