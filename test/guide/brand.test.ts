@@ -126,7 +126,7 @@ test('with a brand, nothing that a customer can see has our name, or the name of
   await mails();
   receiver.answer = 410;
   await send();
-  await until(async () => (await mails()).length === 2);
+  await until(async () => (await mails()).some((mail) => mail.text.includes('has been disabled')));
   const emails = (await mails()).map((mail) => mail.text);
   expect(emails.join()).toMatch(/is failing[^]*has been disabled/);
   for (const email of emails) {

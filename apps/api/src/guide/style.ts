@@ -55,7 +55,6 @@ td:first-child code { padding: 0; background: none; font-weight: 600 }
 .panel p { margin: 12px 0; color: var(--muted); font-size: 14px }
 .panel pre { margin: 0 }
 table { display: block; overflow-x: auto }
-td:nth-child(2):last-child { width: 58% }
 @media (max-width: 600px) {
   .tabs > label { flex: auto; padding: 10px 2px; text-align: center }
   th, td { padding-right: 12px }
@@ -71,6 +70,7 @@ td:nth-child(2):last-child { width: 58% }
   details { display: none }
   main { padding-top: 44px }
   table { display: table }
+  td:nth-child(2):last-child { width: 58% }
   td { overflow-wrap: anywhere }
   td:first-child { min-width: 7em }
 }

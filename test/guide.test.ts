@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { ok } from '../../../test/support/caller.ts';
-import { startProcess } from '../../../test/support/process.ts';
-import { startReceiver } from '../../../test/support/receiver.ts';
-import { ADMIN_KEY, startSystem } from '../../../test/support/system.ts';
+import { ok } from './support/caller.ts';
+import { startProcess } from './support/process.ts';
+import { startReceiver } from './support/receiver.ts';
+import { ADMIN_KEY, startSystem } from './support/system.ts';
 
 const POLICY = {
   brand: 'Owl',
