@@ -1,15 +1,14 @@
-import { hash } from 'node:crypto';
 import { ApiError, dayOf, ROUTES, toJson } from '@hookline/contract';
 import { readFormat } from '@hookline/core/formats';
 import { findWorkspaceOfGuide, policyOf } from '@hookline/core/workspaces';
-import { isSeenBy, listEventTypes, typeAt, type WorkspaceRow } from '@hookline/db/reads';
+import { isSeenBy, typeAt, type WorkspaceRow } from '@hookline/db/reads';
 import { publicPath, publicUrl } from '@hookline/runtime';
 import { Router, type Request, type RequestHandler } from 'express';
-import { LRUCache } from 'lru-cache';
 import { checkAccess } from '../auth/access.ts';
 import { workspaceHeader } from '../auth/caller.ts';
 import type { Api } from '../handler.ts';
 import { pageHeaders } from '../http/page-headers.ts';
+import { Documents } from '../reference/documents.ts';
 import { guideAsMarkdown, writeGuide } from './guide.ts';
 import { customersOpenApi } from './openapi.ts';
 import { guideAsPage } from './page.ts';
@@ -17,7 +16,6 @@ import type { Reader } from './reader.ts';
 
 /** The logo, and the images of the introduction, may be on any host. */
 const SOURCES = { styleSrc: ["'unsafe-inline'"], imgSrc: ['data:', 'https:', 'http:'] };
-const CACHED_CHARACTERS = 16 * 1024 * 1024;
 
 interface Visitor {
   workspace?: WorkspaceRow;
@@ -29,11 +27,7 @@ interface Visitor {
 export function guidePages({ context, auth }: Api): Router {
   const { settings } = context;
   const db = context.db.onBehalfOf('guide');
-  // Anyone may ask, and writing out a large catalogue takes far longer than reading it.
-  const written = new LRUCache<string, string>({
-    maxSize: CACHED_CHARACTERS,
-    sizeCalculation: (text, key) => text.length + key.length,
-  });
+  const documents = new Documents(db);
 
   async function visitorOf(request: Request): Promise<Visitor> {
     // A proxy in front may have asked the browser for a password of its own.
@@ -51,40 +45,33 @@ export function guidePages({ context, auth }: Api): Router {
         'NOT_FOUND',
         'This link is cut short, or has ended. Open the guide from your webhook settings.',
       );
-    return { workspace, hasKey: false, query: `?for=${token}` };
-  }
-
-  async function readerOf({ workspace, hasKey }: Visitor): Promise<Reader> {
-    const policy = workspace ? policyOf(context, workspace) : context.policies[settings.HOOKLINE_PRESET];
-    const [format, catalogue] = await Promise.all([readFormat(db, policy.format), listEventTypes(db, {})]);
-    if (!format)
-      throw new ApiError('UNAVAILABLE', `The guide is for the format ${policy.format}, which has yet to be added.`);
-    const payloadVersion = workspace?.payloadVersion ?? dayOf(context.clock.now());
-    // A link can be passed on, so it shows no more of the catalogue than anyone may see.
-    const seen = catalogue.filter((type) => isSeenBy(type, hasKey ? workspace?.id : undefined));
-    const types = seen.map((type) => typeAt(type, payloadVersion));
-    return {
-      policy,
-      format,
-      payloadVersion,
-      types,
-      sourceIps: settings.HOOKLINE_SOURCE_IPS,
-      awsPrincipalArn: settings.HOOKLINE_AWS_PRINCIPAL_ARN ?? null,
-      publicUrl: publicUrl(settings),
-    };
+    return { workspace, hasKey: false, query: `?for=${token.toLowerCase()}` };
   }
 
   const send =
     (mediaType: string, write: (reader: Reader, query: string) => string): RequestHandler =>
     async (request, response) => {
-      const visitor = await visitorOf(request);
-      const reader = await readerOf(visitor);
-      const { definition, body } = reader.format;
-      const source = JSON.stringify([mediaType, visitor.query, { ...reader, format: [definition, body.text] }]);
-      const key = hash('sha256', source);
-      const text = written.get(key) ?? write(reader, visitor.query);
-      written.set(key, text);
-      response.set({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }).type(mediaType).send(text);
+      const { workspace, hasKey, query } = await visitorOf(request);
+      const policy = workspace ? policyOf(context, workspace) : context.policies[settings.HOOKLINE_PRESET];
+      const [format, catalogue] = await Promise.all([readFormat(db, policy.format), documents.readCatalogue()]);
+      if (!format)
+        throw new ApiError('UNAVAILABLE', `The guide is for the format ${policy.format}, which has yet to be added.`);
+      const payloadVersion = workspace?.payloadVersion ?? dayOf(context.clock.now());
+      // A link can be passed on, so it shows no more of the catalogue than anyone may see.
+      const seen = catalogue.types.filter((type) => isSeenBy(type, hasKey ? workspace?.id : undefined));
+      const facts = {
+        policy,
+        payloadVersion,
+        sourceIps: settings.HOOKLINE_SOURCE_IPS,
+        awsPrincipalArn: settings.HOOKLINE_AWS_PRINCIPAL_ARN ?? null,
+        publicUrl: publicUrl(settings),
+      };
+      const names = seen.map(({ name }) => name);
+      const source = [mediaType, query, facts, format.definition, format.body.text, catalogue.digest, names];
+      const bytes = documents.get(source, () =>
+        write({ ...facts, format, types: seen.map((type) => typeAt(type, payloadVersion)) }, query),
+      );
+      response.set({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }).type(mediaType).send(bytes);
     };
 
   const root = publicPath(settings);

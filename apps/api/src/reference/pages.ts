@@ -1,13 +1,13 @@
-import { dayOf } from '@hookline/contract';
+import { dayOf, toJson } from '@hookline/contract';
 import { readFormat } from '@hookline/core/formats';
-import { isSeenBy, isUnavailable, listEventTypes, typeAt, type EventTypeRow } from '@hookline/db/reads';
+import { isSeenBy, isUnavailable, typeAt } from '@hookline/db/reads';
 import { publicPath, within } from '@hookline/runtime';
 import type { CompiledFormat } from '@hookline/signing/formats';
 import escape from 'escape-html';
 import { Router, type RequestHandler } from 'express';
 import type { Api } from '../handler.ts';
 import { pageHeaders } from '../http/page-headers.ts';
-import { sendJson } from '../http/respond.ts';
+import { Documents, type StoredTypes } from './documents.ts';
 import { describeRoutes, openApiDocument, type RouteReference } from './openapi.ts';
 import { forPage } from './page-catalogue.ts';
 
@@ -34,33 +34,38 @@ export function referencePages({ context }: Api, folder: string): Router {
   const { format } = context.policies[context.settings.HOOKLINE_PRESET];
   const root = publicPath(context.settings);
   let routes: RouteReference | undefined;
-  let stored: [EventTypeRow[], CompiledFormat | undefined] = [[], undefined];
+  const documents = new Documents(db);
+  let stored: [StoredTypes, CompiledFormat | undefined] = [{ types: [], digest: '' }, undefined];
 
   /** People need the reference during an outage too, so it then has the catalogue as it was last read. */
   async function refresh(): Promise<void> {
     try {
-      stored = await Promise.all([listEventTypes(db, {}), readFormat(db, format)]);
+      stored = await Promise.all([documents.readCatalogue(), readFormat(db, format)]);
     } catch (error) {
       if (!isUnavailable(error)) throw error;
     }
   }
 
   const sendDocument =
-    (prepare: typeof forPage): RequestHandler =>
+    (name: string, prepare: typeof forPage): RequestHandler =>
     async (_request, response) => {
       await within(STORED_WAIT_MS, refresh());
       // As a workspace that is made today would get them.
       const today = dayOf(context.clock.now());
-      const types = stored[0].filter((type) => isSeenBy(type, undefined)).map((type) => prepare(typeAt(type, today)));
-      sendJson(response, 200, openApiDocument((routes ??= describeRoutes()), types, stored[1], root));
+      const [{ types, digest }, found] = stored;
+      const bytes = documents.get([name, today, digest, found?.definition, found?.body.text], () => {
+        const shown = types.filter((type) => isSeenBy(type, undefined)).map((type) => prepare(typeAt(type, today)));
+        return toJson(openApiDocument((routes ??= describeRoutes()), shown, found, root));
+      });
+      response.set({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }).type('json').send(bytes);
     };
 
   return Router()
     .get(
       '/openapi.json',
-      sendDocument((type) => type),
+      sendDocument('whole', (type) => type),
     )
-    .get('/docs/page.json', sendDocument(forPage))
+    .get('/docs/page.json', sendDocument('page', forPage))
     .get('/docs', pageHeaders(SOURCES), (_request, response) => void response.type('html').send(page(root)))
     .get('/docs/redoc.js', (_request, response) => response.sendFile('redoc.js', { root: folder }));
 }
