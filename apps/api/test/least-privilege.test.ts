@@ -1,10 +1,12 @@
 // The walks take their routes from the route table, so a new route is covered as soon as it is there.
+import { jest } from '@jest/globals';
 import { payloadPlacesOf, ROUTES } from '@hookline/contract';
 import { ok } from '../../../test/support/caller.ts';
 import { startClockedSystem } from '../../../test/support/clocked-system.ts';
 import { startReceiver } from '../../../test/support/receiver.ts';
 import { ADMIN_KEY } from '../../../test/support/system.ts';
 import { until } from '../../../test/support/until.ts';
+import { Documents } from '../src/reference/documents.ts';
 
 const system = await startClockedSystem();
 const { admin, clock } = system;
@@ -208,6 +210,18 @@ describe('payloads', () => {
     expect([await readsOf(person), await readsOf(support)]).toEqual([[own.id, own.id], [own.id]]);
   });
 
+  test('with payloads: false, a preview does not say whether a template fits the payload', async () => {
+    const workspace = await system.workspace();
+    const { path } = await workspace.addEndpoint(receiver, { events: ['none'] });
+    const blind = as(await newKey('read', { payloads: false }), workspace.id);
+    const event = await workspace.publish('long', { short: 'a', long: 'a'.repeat(100_000) });
+    const preview = (caller, field) =>
+      caller.post(`${path}/preview`, { event_id: event.id, template: Array(30).fill(`{{data.${field}}}`) });
+    expect((await preview(workspace, 'long')).body.error.message).toMatch(/larger than 2 MiB/);
+    for (const field of ['short', 'long'])
+      expect(await ok(preview(blind, field))).toEqual({ body: null, redacted: true });
+  });
+
   test('one whose reading cannot be recorded is not given', async () => {
     const reader = as(await newKey('read'), own.id);
     await system.sql('ALTER TABLE audit_entries ADD CONSTRAINT refuse CHECK (false) NOT VALID');
@@ -258,6 +272,36 @@ test('the role backend onboards a customer, and gets no template by any way', as
   expect((await backend.post('/webhook-endpoints', { ...fields, template: { a: 1 } })).status).toBe(403);
   expect((await backend.patch('/workspaces/new_1', { policy: { endpoint_templates: true } })).status).toBe(403);
   await ok(backend.delete('/workspaces/new_1'));
+});
+
+test('the role backend cannot bring back templates that an admin has turned off', async () => {
+  const { id } = await system.workspace({ preset: 'split', policy: { endpoint_templates: false } });
+  const backend = as(await newKey('backend'));
+  const allowed = jest.replaceProperty(system.context.policies.split, 'endpoint_templates', true);
+  const reset = { reset_policy: ['endpoint_templates'] };
+  const { status } = await backend.patch(`/workspaces/${id}`, reset);
+  const { policy } = await ok(admin.get(`/workspaces/${id}`));
+  const byAdmin = await ok(admin.patch(`/workspaces/${id}`, reset));
+  allowed.restore();
+  expect([status, policy.endpoint_templates, byAdmin.policy.endpoint_templates]).toEqual([403, false, true]);
+});
+
+test('callers without a key share the reading of the catalogue, and the writing of its documents', async () => {
+  const paths = ['/openapi.json', '/docs/page.json', '/guide', '/guide.md', '/guide/openapi.json'];
+  const readAll = () => Promise.all(paths.map(async (path) => (await fetch(system.url + path)).text()));
+  for (const description of ['the-first-wording', 'the-second-wording']) {
+    await ok(admin.put('/event-types/public', { description, schema: { description } }));
+    const first = await readAll();
+    for (const text of first) expect(text).toContain(description);
+    // Writing a document parses each schema.
+    const parse = jest.spyOn(JSON, 'parse');
+    const again = await readAll();
+    const parsed = parse.mock.calls.filter(([text]) => String(text).includes(description));
+    parse.mockRestore();
+    expect([parsed.length, again.every((text, n) => text === first[n])]).toEqual([0, true]);
+  }
+  const documents = new Documents(system.context.db);
+  expect(new Set(await Promise.all(paths.map(() => documents.readCatalogue()))).size).toBe(1);
 });
 
 describe('changes', () => {

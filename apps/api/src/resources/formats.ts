@@ -104,15 +104,17 @@ export const formatHandlers = (api: Api): Handlers<Names> => ({
   },
 
   async previewBody(call) {
-    const { context, workspace, params, rawFields } = call;
+    const { context, caller, workspace, params, rawFields } = call;
     const endpoint = await requireEndpoint(context.db, workspace.key, params.id);
     const given = writtenField(rawFields, 'template');
     const template = given === undefined ? endpoint.template : given;
     const found = await eventToPreview(call);
     const event = { ...found, data: dataAt(found, versionOf(endpoint, workspace)), workspaceId: workspace.id };
     const body = await renderBody(context.db, { format: endpoint.format, template }, event);
-    if (typeof body !== 'string') throw invalid('template', body.message);
-    return { body };
+    if (typeof body === 'string') return { body };
+    // Whether a template of one's own fails tells of the payload's fields and their lengths.
+    if (!caller.payloads) return { body: null };
+    throw invalid('template', body.message);
   },
 
   async listVerifiers({ context, caller, workspace, params }) {

@@ -84,8 +84,9 @@ export function workspaceHandlers({
         context,
         await context.readBefore(params.id, () => requireWorkspace(context.db, params.id)),
       );
-      checkTemplates(caller, body.policy, before.policy);
       const after = presentWorkspace(context, await updateWorkspace(context, params.id, body));
+      // By the outcome, since `reset_policy` can allow them too. A refusal rolls the change back.
+      checkTemplates(caller, after.policy, before.policy);
       context.changed(changesOfWorkspace(before, after));
       return after;
     },
