@@ -249,6 +249,17 @@ test.concurrent(
   },
 );
 
+test.concurrent('RabbitMQ: a wrong message with very long headers still goes to the dead letters', async () => {
+  const source = await create(rabbitSource(rabbit, 'long'));
+  await source.send([{ id: 'traced', body: '[1]' }], { headers: { stacktrace: 'x'.repeat(70_000) } });
+  const relay = await startRelay(source);
+  await relay.printed(/the dead letter of traced goes without its own headers/);
+  expect(await source.deadLetters(1)).toEqual([['[1]', expect.stringMatching(/^message: expected an object/)]]);
+  await isEmpty(relay);
+  expect(await relay.stop()).toBe(0);
+  expect(await source.left()).toBe(0);
+});
+
 test('a wrong name or password stops it with the fix, and no password is printed', async () => {
   const [topic, queue, sqs] = await Promise.all(KINDS.map((kind) => create(SOURCES[kind]('right'))));
   const cases = [

@@ -71,18 +71,33 @@ class DeadLetters {
   constructor(
     private readonly address: Address,
     private readonly queue: string,
+    private readonly receiver: Receiver,
   ) {}
 
-  async send({ content, properties }: Delivered, error: string): Promise<void> {
+  async send({ id, delivered: { content, properties } }: RabbitMessage, error: string): Promise<void> {
     const { channel } = await (this.#opened ??= this.#open());
     const copy = randomUUID();
     // These four would let it expire, have it refused as another user's, or route it to further queues.
     const { expiration: _expiration, userId: _userId, ...kept } = properties as Options.Publish;
     const { CC: _cc, BCC: _bcc, ...own } = properties.headers ?? {};
-    const headers = { ...own, [ERROR_HEADER]: error, [COPY_HEADER]: copy };
+    const added = { [ERROR_HEADER]: error, [COPY_HEADER]: copy };
     await new Promise<void>((resolve, reject) => {
-      const options = { ...kept, headers, persistent: true, mandatory: true };
-      channel.sendToQueue(this.queue, content, options, (fault: Error | null) => (fault ? reject(fault) : resolve()));
+      const publish = (options: Options.Publish): boolean =>
+        channel.sendToQueue(
+          this.queue,
+          content,
+          { ...options, persistent: true, mandatory: true },
+          (fault: Error | null) => (fault ? reject(fault) : resolve()),
+        );
+      try {
+        publish({ ...kept, headers: { ...own, ...added } });
+      } catch (fault) {
+        // amqplib reads more than it can write, such as headers of over 64 KiB. No later try would go better.
+        publish({ headers: added });
+        this.receiver.warn(
+          `the dead letter of ${id} goes without its own headers and properties: ${errorMessage(fault)}`,
+        );
+      }
     });
     // A message that found no queue is confirmed too, after it has been returned.
     if (this.#returned.delete(copy)) throw new Error(`There is no queue ${this.queue}.`);
@@ -141,12 +156,12 @@ export function createBroker(address: Address, deadLetter: string): Broker {
         model.close().catch(() => {});
         throw error;
       });
-      const deadLetters = new DeadLetters(address, deadLetter);
+      const deadLetters = new DeadLetters(address, deadLetter, receiver);
       return {
         async acknowledge(messages) {
           for (const { delivered } of messages) channel.ack(delivered);
         },
-        deadLetter: ({ delivered }, error) => deadLetters.send(delivered, error),
+        deadLetter: (message, error) => deadLetters.send(message, error),
         async close() {
           // Closing the connection first would overtake the last acknowledgements.
           const closing = channel.close().finally(() => model.close());
