@@ -16,19 +16,35 @@ const REQUEST_MS = 0.05;
 const CONNECT_MS = 0.1;
 const BYTES_PER_MS = 500_000;
 
+interface Counts {
+  sockets: number;
+  requests: number;
+  /** Connections that a turn has booked, and that nobody has opened yet. */
+  booked: number;
+}
+
 /** Counts the sockets to each origin and the requests that want one, to tell whether a request will have to connect. */
 export class Origins {
-  readonly #counts = new Map<string, { sockets: number; requests: number }>();
+  readonly #counts = new Map<string, Counts>();
   #handshakeMs = 1;
 
   /** Waits until the workspace may start a request with so many bytes. Release it when the request has ended. */
   async awaitTurn(target: Target, bytes: number): Promise<Release> {
     const name = nameOf(target);
     await awaitLoopTurn(target.workspaceKey, () => {
-      const { sockets, requests } = this.#count(name, 'requests', 1);
-      return REQUEST_MS + bytes / BYTES_PER_MS + (requests > sockets ? this.#connectingMs(target) : 0);
+      const counts = this.#count(name, 'requests', 1);
+      const connects = counts.requests > counts.sockets;
+      if (connects) counts.booked++;
+      return REQUEST_MS + bytes / BYTES_PER_MS + (connects ? this.#connectingMs(target) : 0);
     });
     return () => void this.#count(name, 'requests', -1);
+  }
+
+  /** A handshake that no turn has booked takes its own: one with a token server, or with another of Kafka's brokers. */
+  async awaitHandshake(target: Target): Promise<void> {
+    const counts = this.#counts.get(nameOf(target));
+    if (counts?.booked) counts.booked--;
+    else await awaitLoopTurn(target.workspaceKey, () => this.#connectingMs(target), { isUnderWay: true });
   }
 
   opened(target: Target, socket: Socket): void {
@@ -46,9 +62,10 @@ export class Origins {
     return CONNECT_MS + (isSecure(url) ? this.#handshakeMs + (identity ? signingMsOf(identity) : 0) : 0);
   }
 
-  #count(name: string, what: 'sockets' | 'requests', change: number): { sockets: number; requests: number } {
-    const counts = this.#counts.get(name) ?? { sockets: 0, requests: 0 };
+  #count(name: string, what: 'sockets' | 'requests', change: number): Counts {
+    const counts = this.#counts.get(name) ?? { sockets: 0, requests: 0, booked: 0 };
     counts[what] += change;
+    counts.booked = Math.min(counts.booked, counts.requests);
     if (counts.sockets + counts.requests === 0) this.#counts.delete(name);
     else this.#counts.set(name, counts);
     return counts;

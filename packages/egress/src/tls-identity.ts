@@ -75,9 +75,11 @@ const signingTimes = new LRUCache<string, number>({ max: 10_000 });
 function timeSigning(pem: string): number {
   const key = createPrivateKey(pem);
   const digest = key.asymmetricKeyType?.startsWith('ed') ? null : (key.asymmetricKeyDetails?.hashAlgorithm ?? 'sha256');
-  const start = performance.now();
+  const [start, usage] = [performance.now(), process.cpuUsage()];
   sign(digest, Buffer.alloc(0), key);
-  return performance.now() - start;
+  const { user, system } = process.cpuUsage(usage);
+  // The figure is kept, and all workspaces wait for it at each handshake. So a pause of the process must not count.
+  return Math.min(performance.now() - start, (user + system) / 1000);
 }
 
 /** How long a handshake holds the event loop to sign with the client's key: from 0.05 ms to over 20 ms, by its kind and size. */

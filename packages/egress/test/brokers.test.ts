@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import http from 'node:http';
 import { connect } from 'node:net';
 import { systemClock } from '@hookline/runtime';
@@ -7,7 +8,9 @@ import * as fakes from '../../../test/support/fake-brokers.ts';
 import { listenOnLoopback } from '../../../test/support/receiver.ts';
 import { until } from '../../../test/support/until.ts';
 import { readAwsHost } from '../src/destinations/aws/hosts.ts';
-import { counted, int16, int32, join } from '../src/destinations/brokers/bytes.ts';
+import { counted, int16, int32, join, UnreadableError } from '../src/destinations/brokers/bytes.ts';
+import { fetchMetadata } from '../src/destinations/brokers/kafka-requests.ts';
+import { Link } from '../src/destinations/brokers/link.ts';
 import { logInByScram } from '../src/destinations/brokers/scram.ts';
 import { AddressGuard, Destinations, ProxyUnavailableError, Sender } from '../src/index.ts';
 
@@ -61,6 +64,41 @@ test.each([
     message: expect.stringMatching(/could not be read/),
   });
   await until(() => broker.open === 0);
+});
+
+test('a broker that answers byte by byte is cut off long before its answer ends', async () => {
+  const socket = Object.assign(new EventEmitter(), { write: () => {} });
+  socket.destroy = (error) => (socket.emit('error', error), socket.emit('close'));
+  const link = new Link(socket);
+  const answerIn = (pieces, bytes) => {
+    link.ask(Buffer.alloc(0), pieces * bytes);
+    const answer = link.read(pieces * bytes);
+    for (let piece = 0; piece < pieces; piece++) socket.emit('data', Buffer.alloc(bytes));
+    return answer;
+  };
+  expect(await answerIn(500, 500)).toHaveLength(250_000);
+  await expect(answerIn(1000, 1)).rejects.toThrow(UnreadableError);
+});
+
+test("a cluster's long list of brokers is read in slices, with other work between them", async () => {
+  const broker = join(int32(0), kafkaText(''), int32(0), int16(-1));
+  const brokers = join(int32(20_000), Buffer.alloc(20_000 * broker.length, broker));
+  const topics = join(int32(1), int16(0), kafkaText('events'), Buffer.of(0), int32(0));
+  let answer;
+  const link = {
+    ask: (request) => (answer = join(request.subarray(8, 12), int32(0), brokers, int16(-1), int32(0), topics)),
+    read: async (length) => (length === 4 ? int32(answer.length) : answer),
+  };
+  // Each look at this clock finds a millisecond gone, however fast the machine is.
+  let time = performance.now();
+  const clock = jest.spyOn(performance, 'now').mockImplementation(() => ++time);
+  try {
+    const reading = fetchMetadata(link, 'events', 1);
+    expect(await Promise.race([reading, new Promise((done) => setImmediate(done, 'other work'))])).toBe('other work');
+    expect(await reading).toEqual({ errorCode: 0, leaders: [] });
+  } finally {
+    clock.mockRestore();
+  }
 });
 
 test('a connection is used again, replaced if the broker has closed it, and closed when it is idle', async () => {

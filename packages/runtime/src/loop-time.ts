@@ -57,14 +57,17 @@ function serve(): void {
   timer = undefined;
 }
 
-/** Resolves when the owner may start work that will take `expectedMs` of the loop. On a loop with room, that is at once. */
-export function awaitLoopTurn(owner: Owner, expectedMs: () => number): Promise<void> {
+/**
+ * Resolves when the owner may start work that will take `expectedMs` of the loop. On a loop with room, that is at once.
+ * A step of work that `isUnderWay` has a timeout running, so it goes before what the same owner has yet to start.
+ */
+export function awaitLoopTurn(owner: Owner, expectedMs: () => number, { isUnderWay = false } = {}): Promise<void> {
   return new Promise((go) => {
     const now = performance.now();
     const account = accounts.get(owner) ?? { usedMs: level, latestMs: 0, waiting: [] };
     if (!timer && bookedUntil - now <= AHEAD_MS) return book(account, { expectedMs, go }, now);
     if (account.waiting.length === 0) account.usedMs = Math.max(account.usedMs, level);
-    account.waiting.push({ expectedMs, go });
+    account.waiting[isUnderWay ? 'unshift' : 'push']({ expectedMs, go });
     accounts.set(owner, account);
     timer ??= setTimeout(serve, 1);
   });

@@ -47,7 +47,8 @@ const failureOf = (code: number): Failure =>
 async function logIn(link: Link, message: ServiceMessage, { login, settings }: ServiceAddress): Promise<void> {
   if (!login) return;
   const { mechanism = 'plain' } = settings;
-  const { errorCode, offered } = await saslHandshake(link, mechanism.toUpperCase());
+  const { workspaceKey, deadline } = message;
+  const { errorCode, offered } = await saslHandshake(link, mechanism.toUpperCase(), workspaceKey);
   if (errorCode !== 0 && offered.length === 0) throw failureOf(errorCode);
   if (errorCode !== 0)
     throw refusal(
@@ -61,7 +62,6 @@ async function logIn(link: Link, message: ServiceMessage, { login, settings }: S
     throw refusal(`Kafka refused the login. ${reason} Check the URL's user and password, and mechanism.`);
   }
   if (mechanism === 'plain') return say(`\0${login.user}\0${login.password}`).then(() => {});
-  const { workspaceKey, deadline } = message;
   await logInByScram(
     { ...login, digest: mechanism.endsWith('256') ? 'sha256' : 'sha512', workspaceKey, deadline },
     say,
@@ -100,8 +100,9 @@ export function create({ sender, clock }: Means): Destination {
     const now = clock.now().getTime();
     const kept = known.get(address);
     if (kept && now < kept.until) return kept.leaders;
+    const topic = address.settings.topic as string;
     const leaders = run(message.url, message, address, async (link) => {
-      const metadata = await fetchMetadata(link, address.settings.topic as string).catch((error: unknown) => {
+      const metadata = await fetchMetadata(link, topic, message.workspaceKey).catch((error: unknown) => {
         // That is all that a broker does which wants TLS or a login first.
         if (address.login || error instanceof UnreadableError || link.socket.bytesRead > 0) throw error;
         const text = `${message.url.host} closed the connection. Check whether it needs kafkas://, or a user and password.`;

@@ -1,4 +1,5 @@
 // The requests of Kafka's protocol that a producer needs, in versions that every broker from 2.1 on takes.
+import { inSlices, type Sliced } from '@hookline/runtime';
 import { ByteReader, counted, int16, int32, int8, join, UnreadableError } from './bytes.ts';
 import type { Link } from './link.ts';
 
@@ -20,9 +21,13 @@ const text = (value: string): Buffer => counted(int16, value);
 /** A null is read as empty. */
 const readText = (reader: ByteReader): string => reader.take(Math.max(reader.int(2), 0)).toString();
 
-function readList<Item>(reader: ByteReader, readItem: () => Item): Item[] {
+/** The broker chooses its length, so others get their turns meanwhile. */
+function* readList<Item>(reader: ByteReader, readItem: () => Item): Sliced<Item[]> {
   const items: Item[] = [];
-  for (let left = reader.int(4); left > 0; left--) items.push(readItem());
+  for (let left = reader.int(4); left > 0; left--) {
+    items.push(readItem());
+    if (left % 64 === 0) yield;
+  }
   return items;
 }
 
@@ -44,11 +49,14 @@ export interface TopicMetadata {
 }
 
 /** It never creates the topic: a misspelt one would take events that nobody reads. */
-export async function fetchMetadata(link: Link, topic: string): Promise<TopicMetadata> {
-  const reader = await call(link, 'metadata', [ONE, text(topic), int8(0)]);
+export async function fetchMetadata(link: Link, topic: string, workspaceKey: number): Promise<TopicMetadata> {
+  return inSlices(workspaceKey, readMetadata(await call(link, 'metadata', [ONE, text(topic), int8(0)])));
+}
+
+function* readMetadata(reader: ByteReader): Sliced<TopicMetadata> {
   reader.take(4);
   const brokers = new Map(
-    readList(reader, () => {
+    yield* readList(reader, () => {
       const [id, host, port] = [reader.int(4), readText(reader), reader.int(4), readText(reader)];
       return [id, { host, port }] as const;
     }),
@@ -59,7 +67,7 @@ export async function fetchMetadata(link: Link, topic: string): Promise<TopicMet
   const [errorCode] = [reader.int(2), readText(reader), reader.take(1)];
   const skipNodes = (): Buffer => reader.take(4 * reader.int(4));
   const partitions = new Map(
-    readList(reader, () => {
+    yield* readList(reader, () => {
       const [, index, leader] = [reader.int(2), reader.int(4), reader.int(4), skipNodes(), skipNodes()];
       return [index, brokers.get(leader)] as const;
     }),
@@ -81,9 +89,19 @@ export async function produce(
   return reader.int(2);
 }
 
-export async function saslHandshake(link: Link, mechanism: string): Promise<{ errorCode: number; offered: string[] }> {
+export async function saslHandshake(
+  link: Link,
+  mechanism: string,
+  workspaceKey: number,
+): Promise<{ errorCode: number; offered: string[] }> {
   const reader = await call(link, 'saslHandshake', [text(mechanism)]);
-  return { errorCode: reader.int(2), offered: readList(reader, () => readText(reader)) };
+  return {
+    errorCode: reader.int(2),
+    offered: await inSlices(
+      workspaceKey,
+      readList(reader, () => readText(reader)),
+    ),
+  };
 }
 
 export async function saslAuthenticate(

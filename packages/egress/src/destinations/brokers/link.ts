@@ -1,6 +1,9 @@
 import type { Socket } from 'node:net';
 import { UnreadableError } from './bytes.ts';
 
+/** Each piece of an answer costs far more than a byte does, so their number is bounded too. No network cuts this finely. */
+const mostPiecesOf = (bytes: number): number => 64 + bytes / 256;
+
 /** One connection to a broker. It serves one attempt at a time, which asks and then reads the answer. */
 export class Link {
   /** What to say before closing, so that the broker logs no error. */
@@ -11,13 +14,14 @@ export class Link {
   #chunks: Buffer[] = [];
   #unread = 0;
   #allowed = 0;
+  #allowedPieces = 0;
   #end: Error | undefined;
   #wake: (() => void) | undefined;
 
   constructor(readonly socket: Socket) {
     socket.on('data', (chunk: Buffer) => {
       this.#allowed -= chunk.length;
-      if (this.#allowed < 0) return void socket.destroy(new UnreadableError());
+      if (this.#allowed < 0 || --this.#allowedPieces < 0) return void socket.destroy(new UnreadableError());
       this.#chunks.push(chunk);
       this.#unread += chunk.length;
       this.#wake?.();
@@ -36,6 +40,7 @@ export class Link {
   /** A broker that sends more than `answerBytes` before the next request is cut off, which bounds memory and work. */
   ask(request: Buffer, answerBytes: number): void {
     this.#allowed = answerBytes;
+    this.#allowedPieces = mostPiecesOf(answerBytes);
     this.socket.write(request);
   }
 
