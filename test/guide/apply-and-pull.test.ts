@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { verify } from '@hookline/signing';
-import { ok } from './support/caller.ts';
-import { runHookline, startHookline } from './support/process.ts';
-import { startReceiver } from './support/receiver.ts';
-import { ADMIN_KEY, startSystem } from './support/system.ts';
+import { ok } from '../support/caller.ts';
+import { runHookline, startHookline } from '../support/process.ts';
+import { startReceiver } from '../support/receiver.ts';
+import { ADMIN_KEY, startSystem } from '../support/system.ts';
 
 const system = await startSystem({}, ['api']);
 const { admin } = system;
