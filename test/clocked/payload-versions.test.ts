@@ -38,10 +38,12 @@ test('each reader gets the exact bytes of one entry: the earliest that is later 
   expect((await admin.get(`/search?q=${id}`)).text).toContain(`"data":${first},`);
   const [delivery] = await workspace.ended(plain);
   expect((await ok(workspace.get(`/deliveries/${delivery.id}`))).request_body).toBe(envelope(first));
-  expect((await workspace.get('/export/events')).text).toMatch(/"data":\[3e0\],/);
-  expect((await workspace.get('/export/events')).text).toContain(
-    `"data_before":{"2027-03-01":${first},"2028-01-01":null}`,
-  );
+  const archive = (await admin.get('/export/events', { 'workspace-id': workspace.id })).text;
+  expect(archive).toMatch(/"data":\[3e0\],/);
+  expect(archive).toContain(`"data_before":{"2027-03-01":${first},"2028-01-01":null}`);
+  const own = (await workspace.get('/export/events')).text;
+  expect(own).toContain(`"data":${first},`);
+  expect(own).not.toMatch(/data_before|\[3e0\]/);
 
   await ok(admin.delete(`/events/${id}/data`));
   expect(await ok(workspace.get(`/events/${id}`))).toMatchObject({ data: null, erased: true });

@@ -92,7 +92,7 @@ test("a trial event starts with the example of each of its type's shapes", async
   await field(page, 'Data before').waitFor();
   await button(page, 'Publish').click();
   await text(page, /^Published$/);
-  expect((await ok(workspace.get('/export/events'))).data).toMatchObject([
+  expect((await ok(admin.get('/export/events', { 'workspace-id': workspace.id }))).data).toMatchObject([
     { data: 'new', data_before: { '2021-01-01': 'old' } },
   ]);
 });

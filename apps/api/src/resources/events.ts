@@ -24,7 +24,7 @@ export function presentExpanded(row: ShownEvent, { expand }: { expand?: 'keys' }
 }
 
 /** The event with the one shape that a reader of that payload version gets. */
-function seenAt<Row extends EventRow>(row: Row, version: string): Row {
+export function seenAt<Row extends EventRow>(row: Row, version: string): Row {
   return { ...row, data: row.data && dataAt({ ...row, data: row.data }, version), dataBefore: null };
 }
 

@@ -6,7 +6,7 @@ import { workspaceHeader } from '../auth/caller.ts';
 import type { Api, Call, Handlers } from '../handler.ts';
 import { readPage } from '../http/paging.ts';
 import { presentDelivery } from './deliveries.ts';
-import { presentExpanded } from './events.ts';
+import { presentExpanded, seenAt } from './events.ts';
 
 type Names = 'exportEvents' | 'exportDeliveries';
 
@@ -32,12 +32,16 @@ export function exportHandlers({ auth }: Api): Handlers<Names> {
   return {
     async exportEvents(call) {
       const range = await rangeOf(call);
+      const { caller, request } = call;
+      // An operator's export is an archive of all that was published. A customer reads by its version, as in the feed.
+      const customer = caller.kind === 'admin' ? undefined : await auth.workspaceOf(caller, request);
       return readPage(call.query, {
         list: `export-events${range.workspaceKey ?? ''}`,
         position: EXPORT_POSITIONS.events,
         async fetch(page) {
           const { rows, next } = await exportEvents(call.context, { ...range, ...page });
-          return { rows: await withCancelled(call.context.db, rows), next };
+          const shown = customer ? rows.map((row) => seenAt(row, customer.payloadVersion)) : rows;
+          return { rows: await withCancelled(call.context.db, shown), next };
         },
         present: (row) => ({
           workspace_id: row.workspaceId,

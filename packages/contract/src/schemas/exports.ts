@@ -12,7 +12,10 @@ export const exportedEventSchema = z
   .object({
     ...owner,
     ...eventSchema.shape,
-    data_before: z.record(z.string(), z.unknown()).nullish().describe('If it was published with any entries.'),
+    data_before: z
+      .record(z.string(), z.unknown())
+      .nullish()
+      .describe("In the provider's own export only. A workspace gets `data` in the shape of its payload version."),
     resource_id: key,
     ordering_key: key,
     idempotency_key: key,
