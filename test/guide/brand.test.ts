@@ -136,6 +136,17 @@ test('with a brand, nothing that a customer can see has our name, or the name of
   expect(found).toEqual([]);
 });
 
+test("the portal does not name us when a proxy answers in the API's place", async () => {
+  const { workspace, receiver } = await setUp(BRAND);
+  const page = await browser.open(await portalLink(workspace));
+  await link(page, 'Add endpoint').click();
+  await field(page, 'URL').fill(`${receiver.url}/second`);
+  await page.route('**/webhook-endpoints', (route) => route.fulfill({ status: 403, body: 'Blocked' }));
+  await button(page, 'Add endpoint').click();
+  await text(page, 'such as a firewall, refused this with the status 403.');
+  expect((await page.content()).match(OURS)).toBeNull();
+});
+
 test('the guide is accessible, fits a phone, and changes language with no script', async () => {
   const { workspace } = await setUp(BRAND);
   const page = await browser.open((await ok(workspace.get('/me'))).workspace.guide_url);

@@ -12,6 +12,9 @@ interface ErrorNoticeProps {
 
 function reasonOf(error: Error): string {
   if (statusOf(error) === 401) return 'This was not done, because your link or session had ended.';
+  // The client's own words are for an operator, and name Hookline.
+  if (error instanceof HooklineError && error.code === 'BAD_ANSWER')
+    return `Something on the way to the server, such as a firewall, refused this with the status ${error.status}.`;
   return fieldOf(error) ? faultText(error) : error.message;
 }
 
