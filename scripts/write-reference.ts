@@ -2,7 +2,7 @@
 // With --check, only says if they are stale.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { policySchema, PRESETS } from '@hookline/contract';
-import { parseSettings, settingsSchema } from '@hookline/runtime';
+import { inSlices, parseSettings, settingsSchema } from '@hookline/runtime';
 import { formatOf } from '@hookline/signing/formats';
 import { format, resolveConfig } from 'prettier';
 import { sectionsAsMarkdown, writeGuide } from '../apps/api/src/guide/guide.ts';
@@ -46,7 +46,7 @@ const reader = {
   publicUrl: 'https://hooks.example.com',
   payloadVersion: '',
 };
-const { sections } = writeGuide(reader);
+const { sections } = await inSlices('guide', writeGuide(reader));
 const FIRST_TABLE = /(^\|.*\n)+/m;
 const AFTER_MARK = /(?<=^<!-- npm run docs writes the rest.*\n)[^]*/m;
 const PARTS = [

@@ -102,6 +102,31 @@ test('each reader sees its own types, in its own shapes, and which are deprecate
   expect((await ok(anyone.get('~/guide/openapi.json'))).webhooks['payment.old'].post.deprecated).toBe(true);
 });
 
+test('a type that the policy names is as hidden there as in the catalogue', async () => {
+  const policy = { reconcile_events: ['loan.granted', 'payment.old'], reconcile_max_rounds: 1 };
+  const workspace = await system.workspace({ id: 'beta_reconciled', policy });
+  const { search } = new URL((await ok(workspace.get('/me'))).workspace.guide_url);
+  expect(await read(workspace)).toContain('matches `loan.granted` or `payment.old` fails');
+  expect(await read(anyone, `/guide.md${search}`)).toContain('matches `payment.old` fails');
+});
+
+test('what needs no key is read and written once for each revision of the catalogue', async () => {
+  const token = new URL((await ok((await system.workspace()).get('/me'))).workspace.guide_url).searchParams.get('for');
+  const readAll = (spelling) =>
+    Promise.all(
+      [...FORMS, '/openapi.json', '/docs/page.json', `/guide?for=${spelling}`].map((path) => read(anyone, path)),
+    );
+  const first = await readAll(token);
+  // This changes no row, and would spoil any document for which the types were read again.
+  await system.sql('ALTER TABLE event_types RENAME description TO renamed');
+  const again = await readAll(token.toUpperCase());
+  await system.sql('ALTER TABLE event_types RENAME renamed TO description');
+  expect(again.map((text, at) => text === first[at])).toEqual(Array(6).fill(true));
+
+  await ok(admin.put('/event-types/payment.old', { description: 'Older still.', deprecated: true }));
+  expect((await readAll(token)).map((text) => text.includes('Older still.'))).toEqual(Array(6).fill(true));
+});
+
 test("the guide's OpenAPI has only what a customer can call, and neither document has zod's bounds", async () => {
   const [own, all] = [await ok(anyone.get('~/guide/openapi.json')), await ok(anyone.get('~/openapi.json'))];
   const workspace = await system.workspace();

@@ -301,7 +301,7 @@ test('callers without a key share the reading of the catalogue, and the writing 
     expect([parsed.length, again.every((text, n) => text === first[n])]).toEqual([0, true]);
   }
   const documents = new Documents(system.context.db);
-  expect(new Set(await Promise.all(paths.map(() => documents.readCatalogue()))).size).toBe(1);
+  expect(new Set(await Promise.all(paths.map(async () => (await documents.readCatalogue()).types))).size).toBe(1);
 });
 
 describe('changes', () => {

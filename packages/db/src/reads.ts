@@ -19,6 +19,7 @@ export {
   isSeenBy,
   listEventTypes,
   loadEventTypes,
+  readCatalogueRevision,
   shapesBefore,
   typeAt,
   type EventTypeRow,

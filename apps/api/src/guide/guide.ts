@@ -1,4 +1,6 @@
 // The manual that an operator hands to its customers. It is written once, as Markdown, and must never name Hookline or a setting.
+import type { Sliced } from '@hookline/runtime';
+import { mapInSlices } from '../reference/documents.ts';
 import { prose, text, type Block, type Section } from './markdown.ts';
 import { providerOf, type Reader } from './reader.ts';
 import { callingTheApi } from './sections/calling-the-api.ts';
@@ -41,16 +43,18 @@ export interface Guide {
   sections: { title: string; blocks: Block[] }[];
 }
 
-export function writeGuide(reader: Reader): Guide {
+export function* writeGuide(reader: Reader): Sliced<Guide> {
   const provider = providerOf(reader);
   const usual = `${text(provider)} tells your server when something happens, by sending a signed request to a URL of your choice.`;
+  const sections: Guide['sections'] = [];
+  for (const { title, blocks } of (yield* mapInSlices(SECTIONS, (write) => write(reader) ?? [])).flat()) {
+    const made = yield* mapInSlices(blocks, (block) => block || []);
+    sections.push({ title, blocks: made.flat() });
+  }
   return {
     title: /webhooks/i.test(provider) ? provider : `${provider} webhooks`,
     opening: prose(reader.policy.guide_introduction) || usual,
-    sections: SECTIONS.flatMap((write) => write(reader) ?? []).map(({ title, blocks }) => ({
-      title,
-      blocks: blocks.filter((block): block is Block => block !== false && block !== ''),
-    })),
+    sections,
   };
 }
 

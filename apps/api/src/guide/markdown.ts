@@ -7,8 +7,8 @@ export type Block = string | { tabs: { label: string; body: string }[] };
 
 export interface Section {
   title: string;
-  /** What is false does not apply to this reader. */
-  blocks: (Block | false)[];
+  /** What is false does not apply to this reader. A long section makes them as they are read. */
+  blocks: Iterable<Block | false>;
 }
 
 const parser = new MarkdownIt();

@@ -1,4 +1,5 @@
 import { API_VERSION, type Route } from '@hookline/contract';
+import type { Sliced } from '@hookline/runtime';
 import { describeRoutes, openApiDocument, type RouteReference } from '../reference/openapi.ts';
 import { text } from './markdown.ts';
 import { providerOf, type Reader } from './reader.ts';
@@ -9,11 +10,11 @@ export const isForCustomers = ({ access, path }: Route): boolean =>
 
 let routes: RouteReference | undefined;
 
-export function customersOpenApi(reader: Reader): object {
+export function* customersOpenApi(reader: Reader): Sliced<object> {
   const { types, format, publicUrl } = reader;
   routes ??= describeRoutes(isForCustomers);
   return {
-    ...openApiDocument(routes, types, format, publicUrl),
+    ...(yield* openApiDocument(routes, types, format, publicUrl)),
     info: {
       title: `${providerOf(reader)} webhook API`,
       version: API_VERSION,

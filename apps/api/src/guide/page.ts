@@ -1,7 +1,9 @@
 // The guide as one page with no script. Its tabs are radio buttons.
 import type { Policy } from '@hookline/contract';
+import type { Sliced } from '@hookline/runtime';
 import escape from 'escape-html';
 import MarkdownIt from 'markdown-it';
+import { mapInSlices } from '../reference/documents.ts';
 import type { Guide } from './guide.ts';
 import { highlight } from './highlight.ts';
 import { slugOf, type Block } from './markdown.ts';
@@ -24,11 +26,11 @@ markdown.renderer.rules.heading_open = (tokens, at, _options, env) => {
 };
 
 /** `query` keeps the reader's workspace in the links to the guide's other forms. */
-export function guideAsPage(
+export function* guideAsPage(
   guide: Guide,
   portal: Policy['portal'],
   { root, query }: { root: string; query: string },
-): string {
+): Sliced<string> {
   const ids = new Set(guide.sections.map(({ title }) => slugOf(title)));
   const render = (source: string): string =>
     markdown.render(source, { ids }).replaceAll('/guide/openapi.json"', `/guide/openapi.json${query}"`);
@@ -47,10 +49,11 @@ export function guideAsPage(
   const contents = guide.sections
     .map(({ title }) => `<li><a href="#${slugOf(title)}">${escape(title)}</a></li>`)
     .join('');
-  const sections = guide.sections.map(
-    ({ title, blocks }) =>
-      `<section><h2 id="${slugOf(title)}">${escape(title)}</h2>\n${blocks.map(renderBlock).join('')}</section>\n`,
-  );
+  const sections: string[] = [];
+  for (const { title, blocks } of guide.sections) {
+    const rendered = yield* mapInSlices(blocks, renderBlock);
+    sections.push(`<section><h2 id="${slugOf(title)}">${escape(title)}</h2>\n${rendered.join('')}</section>\n`);
+  }
   const { logo_url: logo, accent_color: accent, support_url: support } = portal;
   const links = Object.entries({
     Markdown: `${root}/guide.md${query}`,

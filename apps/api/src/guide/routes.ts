@@ -2,13 +2,13 @@ import { ApiError, dayOf, ROUTES, toJson } from '@hookline/contract';
 import { readFormat } from '@hookline/core/formats';
 import { findWorkspaceOfGuide, policyOf } from '@hookline/core/workspaces';
 import { isSeenBy, typeAt, type WorkspaceRow } from '@hookline/db/reads';
-import { publicPath, publicUrl } from '@hookline/runtime';
+import { publicPath, publicUrl, type Sliced } from '@hookline/runtime';
 import { Router, type Request, type RequestHandler } from 'express';
 import { checkAccess } from '../auth/access.ts';
 import { workspaceHeader } from '../auth/caller.ts';
 import type { Api } from '../handler.ts';
 import { pageHeaders } from '../http/page-headers.ts';
-import { Documents } from '../reference/documents.ts';
+import { Documents, mapInSlices } from '../reference/documents.ts';
 import { guideAsMarkdown, writeGuide } from './guide.ts';
 import { customersOpenApi } from './openapi.ts';
 import { guideAsPage } from './page.ts';
@@ -45,33 +45,45 @@ export function guidePages({ context, auth }: Api): Router {
         'NOT_FOUND',
         'This link is cut short, or has ended. Open the guide from your webhook settings.',
       );
+    // Each spelling of the token would otherwise be a document of its own.
     return { workspace, hasKey: false, query: `?for=${token.toLowerCase()}` };
   }
 
   const send =
-    (mediaType: string, write: (reader: Reader, query: string) => string): RequestHandler =>
+    (mediaType: string, write: (reader: Reader, query: string) => Sliced<string>): RequestHandler =>
     async (request, response) => {
       const { workspace, hasKey, query } = await visitorOf(request);
       const policy = workspace ? policyOf(context, workspace) : context.policies[settings.HOOKLINE_PRESET];
-      const [format, catalogue] = await Promise.all([readFormat(db, policy.format), documents.readCatalogue()]);
+      const [format, { revision, types }] = await Promise.all([
+        readFormat(db, policy.format),
+        documents.readCatalogue(),
+      ]);
       if (!format)
         throw new ApiError('UNAVAILABLE', `The guide is for the format ${policy.format}, which has yet to be added.`);
       const payloadVersion = workspace?.payloadVersion ?? dayOf(context.clock.now());
       // A link can be passed on, so it shows no more of the catalogue than anyone may see.
-      const seen = catalogue.types.filter((type) => isSeenBy(type, hasKey ? workspace?.id : undefined));
-      const facts = {
-        policy,
+      const hidden = new Set(
+        types.filter((type) => !isSeenBy(type, hasKey ? workspace?.id : undefined)).map(({ name }) => name),
+      );
+      const reader: Omit<Reader, 'types'> = {
+        policy: { ...policy, reconcile_events: policy.reconcile_events.filter((name) => !hidden.has(name)) },
+        format,
         payloadVersion,
         sourceIps: settings.HOOKLINE_SOURCE_IPS,
         awsPrincipalArn: settings.HOOKLINE_AWS_PRINCIPAL_ARN ?? null,
         publicUrl: publicUrl(settings),
       };
-      const names = seen.map(({ name }) => name);
-      const source = [mediaType, query, facts, format.definition, format.body.text, catalogue.digest, names];
-      const bytes = documents.get(source, () =>
-        write({ ...facts, format, types: seen.map((type) => typeAt(type, payloadVersion)) }, query),
-      );
-      response.set({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }).type(mediaType).send(bytes);
+      await documents.send(response, {
+        mediaType,
+        source: [query, policy, format.definition, format.body.text, payloadVersion, revision, [...hidden]],
+        *write() {
+          const seen = types.filter(({ name }) => !hidden.has(name));
+          return yield* write(
+            { ...reader, types: yield* mapInSlices(seen, (type) => typeAt(type, payloadVersion)) },
+            query,
+          );
+        },
+      });
     };
 
   const root = publicPath(settings);
@@ -79,14 +91,20 @@ export function guidePages({ context, auth }: Api): Router {
     .get(
       '/guide',
       pageHeaders(SOURCES, settings.HOOKLINE_PORTAL_ORIGINS),
-      send('text/html', (reader, query) => guideAsPage(writeGuide(reader), reader.policy.portal, { root, query })),
+      send('text/html', function* (reader, query) {
+        return yield* guideAsPage(yield* writeGuide(reader), reader.policy.portal, { root, query });
+      }),
     )
     .get(
       '/guide.md',
-      send('text/markdown', (reader) => guideAsMarkdown(writeGuide(reader))),
+      send('text/markdown', function* (reader) {
+        return guideAsMarkdown(yield* writeGuide(reader));
+      }),
     )
     .get(
       '/guide/openapi.json',
-      send('application/json', (reader) => toJson(customersOpenApi(reader))),
+      send('application/json', function* (reader) {
+        return toJson(yield* customersOpenApi(reader));
+      }),
     );
 }

@@ -1,45 +1,68 @@
+// Anyone may ask for the guide and the reference, with no key. Reading a large catalogue and writing it out would hold up
+// every publisher of this process, so each is done once for a revision of the catalogue, and the writing in slices.
 import { hash } from 'node:crypto';
-import { listEventTypes, type EventTypeRow, type Sql } from '@hookline/db/reads';
-import { Batcher } from '@hookline/runtime';
+import { listEventTypes, readCatalogueRevision, type EventTypeRow, type Sql } from '@hookline/db/reads';
+import { inSlices, type Sliced } from '@hookline/runtime';
+import type { Response } from 'express';
 import { LRUCache } from 'lru-cache';
 
-const KEPT_BYTES = 32 * 1024 * 1024;
-
-export interface StoredTypes {
+export interface StoredCatalogue {
+  revision: string;
   types: EventTypeRow[];
-  /** Changes whenever they do. */
-  digest: string;
 }
 
-const digestOf = (value: unknown): string => hash('sha256', JSON.stringify(value));
+export interface Document {
+  mediaType: string;
+  /** As JSON, it differs whenever the text would. */
+  source: unknown;
+  write(): Sliced<string>;
+}
 
-/**
- * For documents that are written from the catalogue. Anyone may ask for them, and a large one takes long to write, on
- * the event loop that also accepts events. So requests share the reading, the writing and the bytes.
- */
+const CACHED_BYTES = 64 * 1024 * 1024;
+
+export function* mapInSlices<Item, Result>(items: Iterable<Item>, convert: (item: Item) => Result): Sliced<Result[]> {
+  const results: Result[] = [];
+  for (const item of items) {
+    results.push(convert(item));
+    yield;
+  }
+  return results;
+}
+
 export class Documents {
-  readonly #reads: Batcher<void, StoredTypes>;
-  readonly #written = new LRUCache<string, Buffer>({ maxSize: KEPT_BYTES, sizeCalculation: ({ length }) => length });
+  // As bytes, which all slow readers of a document share.
+  readonly #written = new LRUCache<string, Buffer>({ maxSize: CACHED_BYTES, sizeCalculation: ({ length }) => length });
+  #loaded: { revision: string; types: Promise<EventTypeRow[]> } | undefined;
+  #lastWrite: Promise<unknown> = Promise.resolve();
 
-  constructor(db: Sql) {
-    this.#reads = new Batcher({
-      async run(waiting) {
-        const types = await listEventTypes(db, {});
-        return Array<StoredTypes>(waiting.length).fill({ types, digest: digestOf(types) });
-      },
-      maxWeight: Infinity,
+  constructor(private readonly db: Sql) {}
+
+  async readCatalogue(): Promise<StoredCatalogue> {
+    const revision = await readCatalogueRevision(this.db);
+    if (this.#loaded?.revision !== revision) {
+      this.#loaded = { revision, types: listEventTypes(this.db, {}) };
+      this.#loaded.types.catch(() => (this.#loaded = undefined));
+    }
+    return { revision, types: await this.#loaded.types };
+  }
+
+  async send(response: Response, document: Document): Promise<void> {
+    const key = hash('sha256', JSON.stringify([document.mediaType, document.source]));
+    const bytes = this.#written.get(key) ?? (await this.#write(key, document));
+    response
+      .set({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' })
+      .type(`${document.mediaType}; charset=utf-8`)
+      .send(bytes);
+  }
+
+  /** One at a time, which bounds the memory, and lets those who ask together share the result. */
+  #write(key: string, document: Document): Promise<Buffer> {
+    const writing = this.#lastWrite.then(async () => {
+      const bytes = this.#written.get(key) ?? Buffer.from(await inSlices(this.db.owner ?? '', document.write()));
+      this.#written.set(key, bytes);
+      return bytes;
     });
-  }
-
-  readCatalogue(): Promise<StoredTypes> {
-    return this.#reads.add();
-  }
-
-  /** `source` is all that the text depends on, with the catalogue's digest for its types. */
-  get(source: unknown, write: () => string): Buffer {
-    const key = digestOf(source);
-    const bytes = this.#written.get(key) ?? Buffer.from(write());
-    this.#written.set(key, bytes);
-    return bytes;
+    this.#lastWrite = writing.catch(() => {});
+    return writing;
   }
 }

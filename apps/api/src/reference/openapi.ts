@@ -1,7 +1,9 @@
 import { API_BASE, API_VERSION, errorSchema, keepsAnswer, rolesOf, ROUTES, type Route } from '@hookline/contract';
 import type { EventTypeRow } from '@hookline/db/reads';
+import type { Sliced } from '@hookline/runtime';
 import type { CompiledFormat } from '@hookline/signing/formats';
 import { z } from 'zod';
+import { mapInSlices } from './documents.ts';
 import { describeRefusals } from './errors.ts';
 import { EXAMPLE_BODIES } from './examples.ts';
 import { GUIDE } from './guide.ts';
@@ -140,13 +142,15 @@ export function describeRoutes(isForCustomers?: (route: Route) => boolean): Rout
  * `format` is that of new endpoints, and is missing while `HOOKLINE_POLICY` names one that has yet to be added.
  * `root` is the path under which a proxy serves the API.
  */
-export function openApiDocument(
+export function* openApiDocument(
   routes: RouteReference,
   catalogue: EventTypeRow[],
   format: CompiledFormat | undefined,
   root: string,
-): object {
+): Sliced<object> {
   const schemas = { ...routes.schemas };
+  const webhooks =
+    format && (yield* mapInSlices(catalogue, (type) => [type.name, describeWebhook(type, format, schemas)] as const));
   return {
     openapi: '3.1.0',
     info: {
@@ -158,8 +162,7 @@ export function openApiDocument(
     servers: [{ url: root || '/' }],
     security: [{ key: [] }],
     paths: routes.paths,
-    webhooks:
-      format && Object.fromEntries(catalogue.map((type) => [type.name, describeWebhook(type, format, schemas)])),
+    webhooks: webhooks && Object.fromEntries(webhooks),
     components: { securitySchemes: { key: { type: 'http', scheme: 'bearer' } }, schemas },
   };
 }

@@ -7,7 +7,7 @@ import escape from 'escape-html';
 import { Router, type RequestHandler } from 'express';
 import type { Api } from '../handler.ts';
 import { pageHeaders } from '../http/page-headers.ts';
-import { Documents, type StoredTypes } from './documents.ts';
+import { Documents, mapInSlices, type StoredCatalogue } from './documents.ts';
 import { describeRoutes, openApiDocument, type RouteReference } from './openapi.ts';
 import { forPage } from './page-catalogue.ts';
 
@@ -35,7 +35,7 @@ export function referencePages({ context }: Api, folder: string): Router {
   const root = publicPath(context.settings);
   let routes: RouteReference | undefined;
   const documents = new Documents(db);
-  let stored: [StoredTypes, CompiledFormat | undefined] = [{ types: [], digest: '' }, undefined];
+  let stored: [StoredCatalogue, CompiledFormat | undefined] = [{ revision: '', types: [] }, undefined];
 
   /** People need the reference during an outage too, so it then has the catalogue as it was last read. */
   async function refresh(): Promise<void> {
@@ -52,18 +52,22 @@ export function referencePages({ context }: Api, folder: string): Router {
       await within(STORED_WAIT_MS, refresh());
       // As a workspace that is made today would get them.
       const today = dayOf(context.clock.now());
-      const [{ types, digest }, found] = stored;
-      const bytes = documents.get([name, today, digest, found?.definition, found?.body.text], () => {
-        const shown = types.filter((type) => isSeenBy(type, undefined)).map((type) => prepare(typeAt(type, today)));
-        return toJson(openApiDocument((routes ??= describeRoutes()), shown, found, root));
+      const [{ revision, types }, compiled] = stored;
+      await documents.send(response, {
+        mediaType: 'application/json',
+        source: [name, revision, today, compiled?.definition, compiled?.body.text],
+        *write() {
+          const seen = types.filter((type) => isSeenBy(type, undefined));
+          const shown = yield* mapInSlices(seen, (type) => prepare(typeAt(type, today)));
+          return toJson(yield* openApiDocument((routes ??= describeRoutes()), shown, compiled, root));
+        },
       });
-      response.set({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }).type('json').send(bytes);
     };
 
   return Router()
     .get(
       '/openapi.json',
-      sendDocument('whole', (type) => type),
+      sendDocument('openapi', (type) => type),
     )
     .get('/docs/page.json', sendDocument('page', forPage))
     .get('/docs', pageHeaders(SOURCES), (_request, response) => void response.type('html').send(page(root)))

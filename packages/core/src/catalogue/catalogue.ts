@@ -1,5 +1,5 @@
 import { ApiError, type TypeCheck } from '@hookline/contract';
-import { listEventTypes, statement, type Sql } from '@hookline/db';
+import { listEventTypes, readCatalogueRevision, type Sql } from '@hookline/db';
 import { LRUCache } from 'lru-cache';
 import type { Context } from '../context.ts';
 import type { Draft } from '../publishing/submission.ts';
@@ -10,12 +10,6 @@ import { findMismatches, schemasOf, type Schemas } from './shape-checks.ts';
 
 /** By the type's name. */
 type Entries = Map<string, Schemas>;
-
-// It changes whenever a row does, and costs far less than reading the schemas.
-const readRevision = statement<object, { revision: string | null }>(
-  "SELECT md5(string_agg(name || ' ' || xmin::text, ' ' ORDER BY name)) AS revision FROM event_types",
-  'prepared',
-);
 
 /** The event types, at most a second old. */
 export class Catalogue {
@@ -73,7 +67,7 @@ export class Catalogue {
 
   async #load(): Promise<Entries> {
     const { db } = this.#context;
-    const revision = (await readRevision.first(db, {}))?.revision ?? '';
+    const revision = await readCatalogueRevision(db);
     if (revision === this.#loaded.revision) return this.#loaded.entries;
     const entries = new Map((await listEventTypes(db, {})).map((type) => [type.name, schemasOf(type)]));
     this.#loaded = { revision, entries };

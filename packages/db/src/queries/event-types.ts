@@ -1,4 +1,5 @@
 import { matchesWorkspace, memberOf, membersOf, shapeAt } from '@hookline/contract';
+import type { Sql } from '../database.ts';
 import type { EventType } from '../generated/client.ts';
 import { statement } from '../statement.ts';
 
@@ -25,6 +26,16 @@ export function shapesBefore({ before }: Pick<EventType, 'before'>): Record<stri
 export function typeAt(type: EventTypeRow, version: string): EventTypeRow {
   const { schema, example } = shapeAt<Shape>({ ...type, before: shapesBefore(type) }, version);
   return { ...type, schema, example };
+}
+
+const readRevision = statement<object, { revision: string | null }>(
+  "SELECT md5(string_agg(name || ' ' || xmin::text, ' ' ORDER BY name)) AS revision FROM event_types",
+  'prepared',
+);
+
+/** It changes whenever a type does, and costs far less than reading the schemas. */
+export async function readCatalogueRevision(sql: Sql): Promise<string> {
+  return (await readRevision.first(sql, {}))?.revision ?? '';
 }
 
 export const listEventTypes = statement<object, EventTypeRow>('SELECT * FROM event_types ORDER BY name');

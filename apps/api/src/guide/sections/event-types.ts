@@ -17,16 +17,13 @@ function describeType({ name, description, deprecated, schema, example }: EventT
   ];
 }
 
-export function eventTypes({ types }: Reader): Section {
+function* describeTypes(types: EventTypeRow[]): Section['blocks'] {
   const index = types.map(
     ({ name, deprecated }) => `[${code(name)}](#${slugOf(name)})${deprecated ? ' (deprecated)' : ''}`,
   );
-  return {
-    title: 'Event types',
-    blocks: [
-      `${types.length > 0 ? "Each example shows the event's data. " : ''}\`GET /event-types\` lists all the types that you can get, with their JSON Schemas. An endpoint also gets ${code(TEST_EVENT_TYPE)} when you ask for a test.`,
-      types.length > 2 && index.join(', '),
-      ...types.flatMap(describeType),
-    ],
-  };
+  yield `${types.length > 0 ? "Each example shows the event's data. " : ''}\`GET /event-types\` lists all the types that you can get, with their JSON Schemas. An endpoint also gets ${code(TEST_EVENT_TYPE)} when you ask for a test.`;
+  yield types.length > 2 && index.join(', ');
+  for (const type of types) yield* describeType(type);
 }
+
+export const eventTypes = ({ types }: Reader): Section => ({ title: 'Event types', blocks: describeTypes(types) });
