@@ -44,7 +44,12 @@ async function drain(servers, source, count, goal) {
 
 export async function kafka(servers, rounds) {
   const count = MESSAGES.kafka * rounds;
-  await drain(servers, kafkaSource(await startKafka(), 'events', Math.ceil(count / MESSAGES_PER_PARTITION)), count, GOAL);
+  await drain(
+    servers,
+    kafkaSource(await startKafka(), 'events', Math.ceil(count / MESSAGES_PER_PARTITION)),
+    count,
+    GOAL,
+  );
 }
 
 export async function rabbitMq(servers, rounds) {

@@ -3,6 +3,7 @@ import { AWS_ENV, python, startMinio, startMoto } from '../support/brokers.ts';
 import { ok } from '../support/caller.ts';
 import { runHookline } from '../support/process.ts';
 import { startSystem } from '../support/system.ts';
+import { until } from '../support/until.ts';
 import { expectNoTrace, POLICY, sendOne, startHttpServer, verified } from './helpers.ts';
 
 const [moto, minio] = await Promise.all([startMoto(), startMinio()]);
@@ -12,8 +13,10 @@ const MINIO_KEY = { access_key_id: AWS_ENV.AWS_ACCESS_KEY_ID, secret_access_key:
 
 /** Stands before moto, and applies the trust policies, which moto does not. */
 const trusts = {};
+const outages = new Set();
 const front = await startHttpServer(async ({ headers, body }) => {
   const form = new URLSearchParams(body);
+  if (form.get('Action') === 'AssumeRole' && outages.has(form.get('RoleArn'))) return [503, ''];
   if (form.get('Action') === 'AssumeRole' && !trusts[form.get('RoleArn')]?.(form.get('ExternalId')))
     return [
       403,
@@ -179,4 +182,16 @@ test('no credential is in the log, Redis or Postgres, and reencrypt covers them'
   system.url = (await system.run('start', { HOOKLINE_ENCRYPTION_KEY: key })).url;
   await ok(workspace.post(`${endpoint.path}/test`));
   expect((await workspace.ended(endpoint, 2))[0]).toMatchObject({ event_type: 'webhook.test', status: 'delivered' });
+});
+
+test('while STS is away, a delivery by a role waits and uses no attempt', async () => {
+  const own = await system.workspace({ policy: POLICY });
+  const [role_arn, externalId] = [`${ROLES}/later`, (await ok(own.get('/me'))).workspace.aws_external_id];
+  trusts[role_arn] = (id) => id === externalId;
+  outages.add(role_arn);
+  const endpoint = await own.addEndpoint(queueUrl('of-role', front), to('sqs', { role_arn }));
+  await own.publish();
+  await until(() => front.requests.some(({ body }) => String(body).includes('later')));
+  outages.clear();
+  expect(await own.ended(endpoint)).toMatchObject([{ status: 'delivered', attempt_count: 1 }]);
 });

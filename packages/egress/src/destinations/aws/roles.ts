@@ -16,6 +16,9 @@ interface Session {
   until: number;
 }
 
+/** STS is away, or refuses the operator. The customer can do nothing about that, so it must not use up their retries. */
+class OwnFault extends Error {}
+
 /** Assumes customers' roles. The operator's own credentials sign nothing but these requests, which go to STS alone. */
 export class Roles {
   readonly #sessions = new LRUCache<string, Session>({ max: 10_000 });
@@ -33,9 +36,14 @@ export class Roles {
       started.credentials.catch(() => (started.until = now() + REFUSED_FOR_MS));
       this.#sessions.set(name, (session = started));
     }
-    const credentials = await within(message.deadline - performance.now(), session.credentials);
-    if (credentials) return credentials;
-    throw new Failure({ code: 'timeout', message: `The role was not assumed within ${message.timeoutMs / 1000} s.` });
+    try {
+      const credentials = await within(message.deadline - performance.now(), session.credentials);
+      if (credentials) return credentials;
+      throw new OwnFault(`The role was not assumed within ${message.timeoutMs / 1000} s.`);
+    } catch (error) {
+      // Someone waits for a test's answer.
+      throw error instanceof OwnFault && message.wantsExchange ? refusal(error.message) : error;
+    }
   }
 
   async #assume(roleArn: string, message: ServiceMessage): Promise<Credentials> {
@@ -48,6 +56,7 @@ export class Roles {
         `The role could not be assumed (AccessDenied). Check role_arn, and give the role the trust policy that the portal shows, with the external id ${message.awsExternalId}.`,
       );
     }
+    if (answer.error?.code === 'ValidationError') throw refusal('STS does not take this role_arn. Check it.');
     const [accessKeyId, secretAccessKey, sessionToken] = ['AccessKeyId', 'SecretAccessKey', 'SessionToken'].map((tag) =>
       xmlValue(answer.text, tag),
     );
@@ -79,19 +88,25 @@ export class Roles {
       { service: 'sts', url: stsOf(settings), headers: {}, body: Buffer.from(form.toString()) },
       { credentials: own, region: settings.AWS_REGION },
       { workspaceKey: message.workspaceKey, timeoutMs: message.timeoutMs },
-    );
+    ).catch((error: unknown) => {
+      throw error instanceof Failure
+        ? new OwnFault('The role could not be assumed, since STS could not be reached.')
+        : error;
+    });
   }
 
   async #findOwnCredentials(): Promise<Credentials> {
     this.#ownCredentials ??= import('@aws-sdk/credential-provider-node').then((sdk) => sdk.defaultProvider());
     const provide = await this.#ownCredentials;
     return provide().catch(() => {
-      throw refusal(
+      throw new OwnFault(
         'The sender has no AWS credentials of its own, with which to assume a role. Tell its operator, or use an access key.',
       );
     });
   }
 }
 
-const unexpected = ({ status, error }: AwsAnswer): Failure =>
-  refusal(`The role could not be assumed, since STS answered ${error?.code ?? status}. The fault is not the role's.`);
+const unexpected = ({ status, error }: AwsAnswer): OwnFault =>
+  new OwnFault(
+    `The role could not be assumed, since STS answered ${error?.code ?? status}. The fault is not the role's.`,
+  );
