@@ -42,9 +42,9 @@ export async function quickThenHanging(servers) {
 export async function changingLargeSettings(servers) {
   const [target, sink] = [await startWithBystander(servers), await startSink()];
   const fields = {
-    events: ['thing.happened', ...Array.from({ length: 99 }, (_, n) => `type_${n}.${'x'.repeat(100)}`)],
+    events: ['thing.happened', ...Array.from({ length: 999 }, (_, n) => `type_${n}.${'x'.repeat(100)}`)],
     headers: Object.fromEntries(Array.from({ length: 8 }, (_, n) => [`x-header-${n}`, filler(1000)])),
-    metadata: { note: filler(4000) },
+    metadata: Object.fromEntries(Array.from({ length: 8 }, (_, n) => [`note_${n}`, filler(500)])),
     tls: { ca: Array.from({ length: 10 }, (_, n) => makeAuthority(`root-${n}`).cert).join('') },
     filter: { fields: { $ne: filler(16_000) } },
   };

@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import { originOf } from '@hookline/contract';
 import { awaitLoopTurn, type Release } from '@hookline/runtime';
 import { isSecure } from './schemes.ts';
-import { signingMsOf, type TlsIdentity } from './tls-identity.ts';
+import { prepareHandshake, type TlsIdentity } from './tls-identity.ts';
 
 /** Where a request goes, and on whose behalf. Requests share a socket if their origin and identity are the same. */
 export interface Target {
@@ -59,7 +59,7 @@ export class Origins {
   }
 
   #connectingMs({ url, identity }: Target): number {
-    return CONNECT_MS + (isSecure(url) ? this.#handshakeMs + (identity ? signingMsOf(identity) : 0) : 0);
+    return CONNECT_MS + (isSecure(url) ? this.#handshakeMs + (identity ? prepareHandshake(identity) : 0) : 0);
   }
 
   #count(name: string, what: 'sockets' | 'requests', change: number): Counts {

@@ -82,11 +82,16 @@ function timeSigning(pem: string): number {
   return Math.min(performance.now() - start, (user + system) / 1000);
 }
 
-/** How long a handshake holds the event loop to sign with the client's key: from 0.05 ms to over 20 ms, by its kind and size. */
-export function signingMsOf({ name, key }: TlsIdentity): number {
+/**
+ * Makes the identity's context, which may take tens of milliseconds. Gives how long a handshake will then hold the event
+ * loop to sign with the client's key: from 0.05 ms to over 20 ms, by its kind and size.
+ */
+export function prepareHandshake(identity: TlsIdentity): number {
+  const { name, key } = identity;
   try {
     const ms = signingTimes.get(name) ?? (key === undefined ? 0 : timeSigning(key));
     signingTimes.set(name, ms);
+    contextOf(identity);
     return ms;
   } catch {
     // The handshake will report what is wrong with the key.

@@ -2,7 +2,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { awaitLoopTurn } from '@hookline/runtime';
 import { AddressGuard, Sender } from '../src/index.ts';
-import { signingMsOf } from '../src/tls-identity.ts';
+import { prepareHandshake } from '../src/tls-identity.ts';
 
 const { jest } = import.meta;
 
@@ -12,7 +12,7 @@ test('a pause of the process is not taken for the time that a key needs to sign'
   const key = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' });
   let time = 0;
   jest.spyOn(performance, 'now').mockImplementation(() => (time += 3_600_000));
-  expect(signingMsOf({ name: 'paused', key })).toBeLessThan(3_600_000);
+  expect(prepareHandshake({ name: 'paused', key })).toBeLessThan(3_600_000);
 });
 
 test("a handshake that its attempt has not booked waits for a turn, ahead of the workspace's new attempts", async () => {

@@ -25,6 +25,8 @@ export interface JobRun {
   acquireSlot(limits: EndpointLimits): Promise<boolean>;
   /** Runs the request itself, so that the gate learns how quickly the endpoint answers. */
   time<Result>(send: () => Promise<Result>): Promise<Result>;
+  /** The same for a wait before the request, if that is the workspace's own doing. */
+  timeWait<Result>(wait: Promise<Result>): Promise<Result>;
 }
 
 export interface ConsumerOptions {
@@ -79,6 +81,7 @@ export function consume(queue: DeliveryQueue, options: ConsumerOptions): Service
         endpointId: data.endpoint_id,
         acquireSlot: async (limits) => (slot = await slots.acquire(entry, limits)) !== undefined,
         time: (send) => slots.time(data.endpoint_id, send),
+        timeWait: (wait) => slots.timeWait(data.endpoint_id, wait),
       });
     } finally {
       running.delete(id);

@@ -46,7 +46,13 @@ export class Slots {
     return slot;
   }
 
-  /** Only the request is timed, so that a slow Postgres does not make endpoints look slow. */
+  /** A long wait with a slot in hand makes its endpoint slow. A short one does not show that it is quick. */
+  timeWait<Result>(endpointId: string, wait: Promise<Result>): Promise<Result> {
+    const request = this.#speeds.start(endpointId, performance.now());
+    return wait.finally(() => this.#speeds.end(request));
+  }
+
+  /** Postgres's part is not timed, so that a slow one does not make endpoints look slow. */
   async time<Result>(endpointId: string, send: () => Promise<Result>): Promise<Result> {
     const request = this.#speeds.start(endpointId, performance.now());
     try {

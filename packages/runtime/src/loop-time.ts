@@ -7,7 +7,7 @@
 import type { Owner } from './fair-queue.ts';
 
 interface Start {
-  /** Asked when its turn has come. */
+  /** Asked when its turn has come. It may prepare the work, and the time that this takes counts too. */
   expectedMs(): number;
   go(): void;
 }
@@ -27,11 +27,14 @@ let level = 0;
 let bookedUntil = 0;
 let timer: NodeJS.Timeout | undefined;
 
+/** A worker takes new jobs one at a time, between other work. On a loop that is fully booked it would take very few. */
+const breakAfter = (ms: number): number => Math.min(ms / 4, 10);
+
 function book(account: Account, start: Start, now: number): void {
-  const ms = start.expectedMs();
+  const ms = start.expectedMs() + performance.now() - now;
   account.usedMs += ms;
   account.latestMs = ms;
-  bookedUntil = Math.max(bookedUntil, now) + ms;
+  bookedUntil = Math.max(bookedUntil, now) + ms + breakAfter(ms);
   start.go();
 }
 
@@ -47,11 +50,11 @@ function leastUsed(): Account | undefined {
 }
 
 function serve(): void {
-  const now = performance.now();
+  const until = performance.now() + AHEAD_MS;
   for (let next = leastUsed(); next; next = leastUsed()) {
-    if (bookedUntil - now > AHEAD_MS) return void timer?.refresh();
+    if (bookedUntil > until) return void timer?.refresh();
     level = Math.max(level, next.usedMs);
-    book(next, next.waiting.shift() as Start, now);
+    book(next, next.waiting.shift() as Start, performance.now());
   }
   accounts.clear();
   timer = undefined;

@@ -67,7 +67,7 @@ export class DeliveryRunner {
       const { delivery, endpoint } = found;
       if (!(await job.acquireSlot(endpoint))) return this.#waitUntil(delivery.dueAt);
       // It comes before the check below, so that what has stopped the delivery meanwhile holds. A fault shows in the attempt.
-      endTurn = await this.#attempts.awaitTurn(found).catch(() => undefined);
+      endTurn = await job.timeWait(this.#attempts.awaitTurn(found)).catch(() => undefined);
       const waitMs = delivery.paced ? await this.#awaitPace(found) : 0;
       if (waitMs > 0) return waitFor(delivery.dueAt, waitMs);
       if (!delivery.data || performance.now() - askedAt > FRESH_MS)
