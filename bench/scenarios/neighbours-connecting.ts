@@ -46,7 +46,7 @@ export async function changingLargeSettings(servers) {
     headers: Object.fromEntries(Array.from({ length: 8 }, (_, n) => [`x-header-${n}`, filler(1000)])),
     metadata: Object.fromEntries(Array.from({ length: 8 }, (_, n) => [`note_${n}`, filler(500)])),
     tls: { ca: Array.from({ length: 10 }, (_, n) => makeAuthority(`root-${n}`).cert).join('') },
-    filter: { fields: { $ne: filler(16_000) } },
+    filter: { 'data.sent': { $ne: filler(16_000) } },
   };
   const workspaces = await addWorkspaces(target, 6, Array(20).fill(sink.url), fields);
   const loads = workspaces.flatMap((workspace) => [

@@ -1,7 +1,7 @@
 // BullMQ has no commands that a Lua script could call, and ours must move jobs in the same atomic step as their own
 // bookkeeping. So they write BullMQ's private keys, and this is the only file that knows those keys and their encodings.
 // test/bullmq-internals.test.ts holds each function to BullMQ's own command, and fails if an upgrade changes one.
-import type { Queue } from 'bullmq';
+import type { Job, Queue } from 'bullmq';
 import type { Connection } from './connection.ts';
 
 /**
@@ -141,4 +141,26 @@ export function defineJobScript<Result>(
   redis.defineCommand(name, { numberOfKeys: keys.length, lua: JOB_FUNCTIONS + lua });
   const command = (Reflect.get(redis, name) as JobScript<Result>).bind(redis);
   return (...args) => command(...keys, ...args);
+}
+
+interface WorkerInternals {
+  concurrency: number;
+  mainLoopQueue: { numTotal(): number; add(job: Promise<Job>): void };
+  nextJobFromJobData(data: unknown, id: unknown, token: string): Promise<Job>;
+}
+
+/** The jobs that a running worker has in hand. */
+export interface JobsInHand {
+  /** For how many more it has room. */
+  room(): number;
+  /** A job that has been started in Redis, in the form in which a backend gives the next job. */
+  add(job: unknown[], token: string): void;
+}
+
+export function jobsInHandOf(getWorker: () => unknown): JobsInHand {
+  const worker = getWorker as () => WorkerInternals;
+  return {
+    room: () => worker().concurrency - worker().mainLoopQueue.numTotal(),
+    add: ([data, id], token) => worker().mainLoopQueue.add(worker().nextJobFromJobData(data, id, token)),
+  };
 }

@@ -1,5 +1,6 @@
 import { Batcher, throttledWarning, within, type Logger, type Service } from '@hookline/runtime';
 import { DelayedError, Worker, type Job, type WorkerOptions } from 'bullmq';
+import { jobsInHandOf } from './bullmq-internals.ts';
 import { connectPatiently } from './connection.ts';
 import type { DeliveryQueue } from './delivery-queue.ts';
 import type { EndpointLimits } from './gate-request.ts';
@@ -135,8 +136,13 @@ export function consume(queue: DeliveryQueue, options: ConsumerOptions): Service
           Math.ceil(error instanceof RetryLater ? Math.max(error.waitMs, 1) : FAULT_WAIT_MS),
       },
     };
-    const backend = groupingBackend(connection, LOCK_MS);
-    return new Worker<JobData>(names.queue, process, settings, backend).on('error', warnOfQueue);
+    const backend = groupingBackend(
+      connection,
+      LOCK_MS,
+      jobsInHandOf(() => worker),
+    );
+    const worker: Worker<JobData> = new Worker<JobData>(names.queue, process, settings, backend);
+    return worker.on('error', warnOfQueue);
   }
 
   let workers: Worker<JobData>[] = [];

@@ -1,9 +1,12 @@
 // BullMQ runs a large script for each job that starts or ends, which costs Redis more than all else that a delivery needs
 // of it. Jobs end in groups, since their attempts are recorded in groups. So this backend ends each group with one small
-// script. Like BullMQ's, it starts a waiting job in the place of each, and the same script starts a job in a free place.
+// script. Like BullMQ's, it starts a waiting job in the place of each, and the same script starts jobs in free places.
+//
+// It starts several of those at once. BullMQ's worker asks for one job at a time, and runs none of them until no more
+// are waiting. On a busy event loop each question takes a whole pass, and a hundred jobs would wait for seconds.
 import { Batcher } from '@hookline/runtime';
 import { createRedisBackendFactory, type BackendFactory, type RedisQueueBackend } from 'bullmq';
-import { defineJobScript } from './bullmq-internals.ts';
+import { defineJobScript, type JobsInHand } from './bullmq-internals.ts';
 import type { Connection } from './connection.ts';
 import { WaitingBackend, type Marker } from './waiting-backend.ts';
 
@@ -14,6 +17,7 @@ type Outcome = { error?: number; fields?: string[]; id?: string };
 
 /** `more` says whether a job is left waiting. */
 type Exchanged = { outcomes: Outcome[]; more: boolean };
+const STARTED_AT_ONCE = 64;
 const NO_JOB: Exchanged = { outcomes: [], more: false };
 
 /** BullMQ's own script would also start delayed jobs that are due. Those are the gate's, as they need a slot first. */
@@ -30,10 +34,20 @@ for index, place in ipairs(cjson.decode(ARGV[3])) do
   end
   outcomes[index] = outcome
 end
+for _ = 1, tonumber(ARGV[4]) do
+  local fields, id
+  if mayStart then fields, id = jobs.startNext(ARGV[5], now, lockMs) end
+  if not id then break end
+  outcomes[#outcomes + 1] = { fields = fields, id = id }
+end
 return cjson.encode({ outcomes = outcomes, more = not paused and jobs.wakeWorker() })
 `;
 
-export function groupingBackend(redis: Connection, lockMs: number): BackendFactory<RedisQueueBackend> {
+export function groupingBackend(
+  redis: Connection,
+  lockMs: number,
+  inHand?: JobsInHand,
+): BackendFactory<RedisQueueBackend> {
   class Backend extends WaitingBackend {
     readonly #script = defineJobScript<string>(redis, this, 'exchangeJobs', EXCHANGE_SCRIPT);
     readonly #ended = new Batcher<Place, unknown[]>({ run: (group) => this.#complete(group), maxWeight: 500 });
@@ -44,8 +58,12 @@ export function groupingBackend(redis: Connection, lockMs: number): BackendFacto
     #tookLastJob = false;
 
     override async moveToActive(token: string): Promise<unknown[]> {
-      const { outcomes, more } = this.#tookLastJob ? NO_JOB : await this.#exchange([[false, token, true]]);
-      const [outcome = {}] = outcomes;
+      const further = Math.min((inHand?.room() ?? 0) - 1, STARTED_AT_ONCE - 1);
+      const { outcomes, more } = this.#tookLastJob
+        ? NO_JOB
+        : await this.#exchange([[false, token, true]], further, token);
+      for (const earlier of outcomes.slice(0, -1)) inHand?.add(this.#nextJob(earlier), token);
+      const outcome = outcomes.at(-1) ?? {};
       this.#tookLastJob = outcome.id !== undefined && !more;
       return this.#nextJob(outcome);
     }
@@ -74,8 +92,9 @@ export function groupingBackend(redis: Connection, lockMs: number): BackendFacto
       });
     }
 
-    async #exchange(places: Place[]): Promise<Exchanged> {
-      return JSON.parse(await this.#script(Date.now(), lockMs, JSON.stringify(places))) as Exchanged;
+    /** Also starts up to `further` jobs, whose locks share the one token. */
+    async #exchange(places: Place[], further = 0, token = ''): Promise<Exchanged> {
+      return JSON.parse(await this.#script(Date.now(), lockMs, JSON.stringify(places), further, token)) as Exchanged;
     }
 
     #nextJob({ fields, id }: Outcome): unknown[] {

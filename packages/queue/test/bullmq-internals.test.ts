@@ -1,6 +1,7 @@
 import { Queue, Worker } from 'bullmq';
 import { onCleanUp } from '../../../test/support/clean-up.ts';
-import { defineJobScript } from '../src/bullmq-internals.ts';
+import { until } from '../../../test/support/until.ts';
+import { defineJobScript, jobsInHandOf } from '../src/bullmq-internals.ts';
 import { groupingBackend } from '../src/grouping-backend.ts';
 import { JOB_OPTIONS } from '../src/jobs.ts';
 import { openQueue } from './harness.ts';
@@ -145,6 +146,28 @@ describe('the backend that starts jobs, and completes them in groups', () => {
     await add(ours, 'b', 0);
     await waiting;
     expect((await take(worker, 'two')).id).toBe('b');
+  });
+
+  test('a running worker takes waiting jobs in one step, in order, and no more than it has room for', async () => {
+    const ids = ['a', 'b', 'c', 'd', 'e', 'f', 'g'];
+    for (const id of ids) await add(ours, id, 0);
+    const connection = redis.duplicate({ maxRetriesPerRequest: null });
+    const started = [];
+    let finish;
+    const finished = new Promise((resolve) => (finish = resolve));
+    const backend = groupingBackend(
+      connection,
+      60_000,
+      jobsInHandOf(() => worker),
+    );
+    const worker = new Worker('ours', (job) => (started.push(job), finished), { connection, concurrency: 5 }, backend);
+    onCleanUp(() => (finish(), worker.close()).then(() => connection.disconnect()));
+    await until(() => started.length === 5);
+    expect([new Set(started.map(({ token }) => token)).size, await ours.getActiveCount()]).toEqual([1, 5]);
+    finish();
+    await until(async () => started.length === 7 && (await ours.getActiveCount()) === 0);
+    await worker.close();
+    expect(started.map(({ id }) => id)).toEqual(ids);
   });
 
   test('starts no job while the queue is paused', async () => {

@@ -27,7 +27,7 @@ let level = 0;
 let bookedUntil = 0;
 let timer: NodeJS.Timeout | undefined;
 
-/** A worker takes new jobs one at a time, between other work. On a loop that is fully booked it would take very few. */
+/** Bookings leave out what is hard to time, such as closing a connection. */
 const breakAfter = (ms: number): number => Math.min(ms / 4, 10);
 
 function book(account: Account, start: Start, now: number): void {

@@ -11,7 +11,7 @@
  */
 export const BUDGET = `
 local RESERVED_PER_WORKER = 192 -- enough to keep a worker busy, few enough for a newcomer to be next
--- A worker takes jobs much more slowly while none ends, so a quick endpoint must not find many such jobs ahead of it.
+-- Such jobs often have to connect first, so a quick endpoint must not find many of them ahead of it.
 local SLOW_RESERVED_PER_WORKER = 32
 local KIB_PER_WORKER = 64 * 1024
 local KEPT_FROM = { quick = 0, untried = 1 / 16, slow = 1 / 8 }
