@@ -12,8 +12,8 @@ export interface Target {
 }
 
 // What these take of the event loop, at the least. Handshakes differ too much for that, and are measured.
-const REQUEST_MS = 0.05;
-const CONNECT_MS = 0.1;
+const REQUEST_MS = 0.1;
+const CONNECT_MS = 0.6;
 const BYTES_PER_MS = 500_000;
 
 interface Counts {
