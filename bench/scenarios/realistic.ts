@@ -11,7 +11,8 @@ import { startHookline } from '../targets.ts';
 import { publishSteadily, repeat, startSink } from '../traffic.ts';
 import { megabytes, peakMegabytes, watchCpu } from '../usage.ts';
 
-const [WORKSPACES, PER_SECOND, SECONDS] = [2000, 400, 10];
+/** The rate leaves two cores room for both the receivers' handshakes and ours. */
+const [WORKSPACES, PER_SECOND, SECONDS] = [2000, 200, 10];
 const DELIVERIES = PER_SECOND * SECONDS;
 /** Longer than the benchmark, so that no retry falls into the other build's round. */
 const POLICY = { retry_schedule: [3600] };

@@ -3,6 +3,7 @@ import https from 'node:https';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { TLSSocket, type DetailedPeerCertificate, type SecureContext } from 'node:tls';
+import { startComputing } from '@hookline/runtime';
 import { LRUCache } from 'lru-cache';
 import { contextOf, type TlsIdentity } from './tls-identity.ts';
 
@@ -103,9 +104,9 @@ class SecureAgent extends https.Agent {
     const startTls = (socket: Socket): Duplex => {
       try {
         const own = connector?.identity && { secureContext: contextOf(connector.identity) };
-        const start = performance.now();
+        const computedMs = startComputing();
         const secure = super.createConnection({ ...rest, ...own, socket } as https.RequestOptions) as TLSSocket;
-        connector?.onHandshakeBegun(performance.now() - start);
+        connector?.onHandshakeBegun(computedMs());
         secure.getPeerCertificate = describeFirstCertificate;
         this.#watchForCertificateRequest(secure, options);
         return secure.once('secureConnect', () => connector?.onSecure());

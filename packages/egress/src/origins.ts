@@ -53,9 +53,9 @@ export class Origins {
     socket.once('close', () => this.#count(name, 'sockets', -1));
   }
 
-  /** Only its first half can be timed, which makes our key. The second uses that key, and takes about as long. */
+  /** Only its start can be timed, which makes our key. One slow start moves the estimate by an eighth at most. */
   beganHandshake(ms: number): void {
-    this.#handshakeMs += (Math.min(2 * ms, 2 * this.#handshakeMs) - this.#handshakeMs) / 8;
+    this.#handshakeMs += (Math.min(ms, 2 * this.#handshakeMs) - this.#handshakeMs) / 8;
   }
 
   #connectingMs({ url, identity }: Target): number {

@@ -1,6 +1,7 @@
 import { createPrivateKey, sign, type X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createSecureContext, type SecureContext } from 'node:tls';
+import { startComputing } from '@hookline/runtime';
 import { LRUCache } from 'lru-cache';
 import { readCertificates } from './pem.ts';
 
@@ -75,11 +76,9 @@ const signingTimes = new LRUCache<string, number>({ max: 10_000 });
 function timeSigning(pem: string): number {
   const key = createPrivateKey(pem);
   const digest = key.asymmetricKeyType?.startsWith('ed') ? null : (key.asymmetricKeyDetails?.hashAlgorithm ?? 'sha256');
-  const [start, usage] = [performance.now(), process.cpuUsage()];
+  const computedMs = startComputing();
   sign(digest, Buffer.alloc(0), key);
-  const { user, system } = process.cpuUsage(usage);
-  // The figure is kept, and all workspaces wait for it at each handshake. So a pause of the process must not count.
-  return Math.min(performance.now() - start, (user + system) / 1000);
+  return computedMs();
 }
 
 /**

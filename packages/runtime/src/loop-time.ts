@@ -4,6 +4,8 @@
 // time is spent later, inside Node, when the server answers. So whoever starts work *books* the time that it will take, and
 // nothing more starts until that time has passed. The next start goes to the owner that will then have used least. An owner
 // that has been away comes back level with the others: it waits for about one booking, and has saved up nothing.
+//
+// Book too little rather than too much. Too little makes a pass of the loop longer, but too much leaves the loop idle while work waits.
 import type { Owner } from './fair-queue.ts';
 
 interface Start {
@@ -27,14 +29,11 @@ let level = 0;
 let bookedUntil = 0;
 let timer: NodeJS.Timeout | undefined;
 
-/** Bookings leave out what is hard to time, such as closing a connection. */
-const breakAfter = (ms: number): number => Math.min(ms / 4, 10);
-
 function book(account: Account, start: Start, now: number): void {
   const ms = start.expectedMs() + performance.now() - now;
   account.usedMs += ms;
   account.latestMs = ms;
-  bookedUntil = Math.max(bookedUntil, now) + ms + breakAfter(ms);
+  bookedUntil = Math.max(bookedUntil, now) + ms;
   start.go();
 }
 
@@ -80,4 +79,14 @@ export function awaitLoopTurn(owner: Owner, expectedMs: () => number, { isUnderW
 export function chargeLoopTime(owner: Owner, ms: number): void {
   const account = accounts.get(owner);
   if (account) account.usedMs += ms;
+}
+
+/** Gives a function that tells how long this thread has computed since. Time in which another process had the core does not count. */
+export function startComputing(): () => number {
+  const [start, usage] = [performance.now(), process.cpuUsage()];
+  return () => {
+    // This is of all the process's threads.
+    const { user, system } = process.cpuUsage(usage);
+    return Math.min(performance.now() - start, (user + system) / 1000);
+  };
 }

@@ -18,10 +18,10 @@ test('work starts no faster than the loop can do it, and a newcomer waits for on
   const { started, ask, countOf } = starter();
   for (let owner = 0; owner < 30; owner++) ask(owner, 10, 20);
   await jest.advanceTimersByTimeAsync(1005);
-  expect(started).toHaveLength(82);
+  expect(started).toHaveLength(102);
   for (let count = 1; count <= 20; count++) {
     ask('bystander', 0.1);
-    await jest.advanceTimersByTimeAsync(15);
+    await jest.advanceTimersByTimeAsync(12);
     expect(countOf('bystander')).toBe(count);
   }
 });
@@ -32,7 +32,7 @@ test('owners get equal time, not equal numbers of starts, and what is measured c
   ask('cheap', 1, 5000);
   ask('charged', 1, 5000);
   chargeLoopTime('charged', 600);
-  await jest.advanceTimersByTimeAsync(3000);
+  await jest.advanceTimersByTimeAsync(2400);
   expect([countOf('costly') * 10, countOf('cheap'), countOf('charged')].map((ms) => Math.round(ms / 100))).toEqual([
     10, 10, 4,
   ]);
