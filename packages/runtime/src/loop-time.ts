@@ -54,6 +54,8 @@ function serve(): void {
     if (bookedUntil > until) return void timer?.refresh();
     level = Math.max(level, next.usedMs);
     book(next, next.waiting.shift() as Start, performance.now());
+    // Without this, a stream of newcomers would keep the level where it is, and all go before an owner that is above it.
+    level += next.latestMs / accounts.size;
   }
   accounts.clear();
   timer = undefined;

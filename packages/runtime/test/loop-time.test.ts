@@ -38,6 +38,17 @@ test('owners get equal time, not equal numbers of starts, and what is measured c
   ]);
 });
 
+test('a stream of newcomers does not starve an owner that has had a turn', async () => {
+  const { ask, countOf } = starter();
+  ask('first', 20);
+  ask('busy', 5, 5);
+  for (let newcomer = 0; newcomer < 100; newcomer++) {
+    ask(newcomer, 5);
+    await jest.advanceTimersByTimeAsync(5);
+  }
+  expect(countOf('busy')).toBe(5);
+});
+
 test('an item with patience goes with the next group, or by itself once its time is up', async () => {
   const groups = [];
   const batcher = new Batcher({ run: async (items) => (groups.push(items), items), maxWeight: 10 });

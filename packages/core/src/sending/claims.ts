@@ -61,6 +61,8 @@ const RENEW_MS = (CLAIM_SECONDS * 1000) / 4;
 /** A larger payload is read only once its delivery has a slot, so that the gate bounds the bytes in memory. */
 const SMALL_BYTES = 64 * 1024;
 const GROUP_SIZE = 250;
+/** Those that are read again start together, right afterwards. Many at once would undo the turns that they have waited for. */
+const AGAIN_SIZE = 16;
 
 // A claim that a crash of Postgres loses costs a repeat at worst, so it does not wait for the disk.
 const claim = statement<{ ids: string[]; worker: string; now: Date; maxDataBytes: number }, DueDelivery>(
@@ -120,7 +122,7 @@ export class Claims {
   /** When each was made. */
   readonly #claimed = new Map<string, number>();
   readonly #small: Batcher<string, Loaded | undefined>;
-  readonly #whole: Batcher<string, Loaded | undefined>;
+  readonly #again: Batcher<DueDelivery, Loaded | undefined>;
   readonly #looking: Batcher<string, { held: boolean } | undefined>;
   readonly #releasing: Batcher<string, Moved | undefined>;
   readonly #renewal: NodeJS.Timeout;
@@ -150,7 +152,22 @@ export class Claims {
         mayBeOneItem: (error) => !isUnavailable(error),
       });
     this.#small = batcher(GROUP_SIZE, (ids) => read(ids, SMALL_BYTES));
-    this.#whole = batcher(8, (ids) => read(ids, LIMITS.bodyBytes));
+    this.#again = new Batcher({
+      run: (deliveries) =>
+        outlastOutage(
+          () =>
+            read(
+              deliveries.map(({ id }) => id),
+              LIMITS.dataBytes,
+            ),
+          warn,
+          giveUp,
+        ),
+      maxWeight: AGAIN_SIZE,
+      weigh: ({ dataBytes }) => (dataBytes > SMALL_BYTES ? 2 : 1),
+      ownerOf: ({ workspaceKey }) => workspaceKey,
+      mayBeOneItem: (error) => !isUnavailable(error),
+    });
     this.#looking = batcher(GROUP_SIZE, async (ids) =>
       inOrderOf(ids, await listPending(db, { ids, now: clock.now() })),
     );
@@ -168,8 +185,8 @@ export class Claims {
   }
 
   /** Again, and with its payload. */
-  retake({ id, dataBytes }: DueDelivery): Promise<Loaded | undefined> {
-    return (dataBytes > SMALL_BYTES ? this.#whole : this.#small).add(id);
+  retake(delivery: DueDelivery): Promise<Loaded | undefined> {
+    return this.#again.add(delivery);
   }
 
   /** Claims nothing. Gives nothing if the delivery has ended. */
