@@ -140,6 +140,9 @@ describe('with much under way', () => {
     const recovery = await recover({ rate_per_second: 10 });
     await receiver.received(210);
     await stop(recovery);
+    // The promise holds from the stop's answer, however long that took.
+    const atStop = receiver.requests.length;
+    expect(atStop).toBeLessThan(300);
     await nothingIsClaimed(endpoint);
     await chores('wake', 'recover');
     await until(async () =>
@@ -147,7 +150,7 @@ describe('with much under way', () => {
         (each) => new Date(each.next_attempt_at) > clock.now(),
       ),
     );
-    expect(receiver.requests.length).toBeLessThanOrEqual(212);
+    expect(receiver.requests.length).toBeLessThanOrEqual(atStop + 2);
   });
 
   test('what is published after enabling is sent, while the janitor fails the old backlog', async () => {
