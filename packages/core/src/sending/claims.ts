@@ -2,7 +2,6 @@
 // has stopped the delivery before is seen, and whatever stops it afterwards sees the claim and leaves the row in place.
 // Postgres decides this, since Redis may have lost the job's lock. A claim lapses unless its worker renews it.
 import { randomBytes } from 'node:crypto';
-import { LIMITS } from '@hookline/contract';
 import {
   FORMATS_REVISION,
   isUnavailable,
@@ -36,7 +35,7 @@ export interface DueDelivery extends PendingState, StoredPayload {
   eventIdempotencyKey: string | null;
   eventOrderingKey: string | null;
   eventTraceparent: string | null;
-  /** Null unless it is claimed, and no larger than was asked for. */
+  /** Null unless it is claimed, and small or read again. */
   data: Buffer | null;
   dataBefore: Buffer | null;
   dataBytes: number;
@@ -64,8 +63,10 @@ const GROUP_SIZE = 250;
 /** Those that are read again start together, right afterwards. Many at once would undo the turns that they have waited for. */
 const AGAIN_SIZE = 16;
 
+const WITH_PAYLOAD = `o.claimed AND ($anySize OR o.data_bytes <= ${SMALL_BYTES})`;
+
 // A claim that a crash of Postgres loses costs a repeat at worst, so it does not wait for the disk.
-const claim = statement<{ ids: string[]; worker: string; now: Date; maxDataBytes: number }, DueDelivery>(
+const claim = statement<{ ids: string[]; worker: string; now: Date; anySize: boolean }, DueDelivery>(
   `WITH judged AS MATERIALIZED (
      SELECT *, hold IS NULL AND goes_at <= $now AND (claimed_by = $worker OR NOT ${IN_FLIGHT}) IS TRUE AS claimed FROM (
        SELECT *, ${HOLD} AS hold, least(due_at, CASE WHEN ${GOES_AT_ONCE} THEN $now::timestamptz END) AS goes_at
@@ -83,8 +84,8 @@ const claim = statement<{ ids: string[]; worker: string; now: Date; maxDataBytes
           event.created_at AS event_created_at, event.resource_id AS event_resource_id,
           event.idempotency_key AS event_idempotency_key, event.traceparent AS event_traceparent,
           event.ordering_key AS event_ordering_key,
-          CASE WHEN o.claimed AND o.data_bytes <= $maxDataBytes THEN event.data END AS data, event.inflated_bytes,
-          CASE WHEN o.claimed AND o.data_bytes <= $maxDataBytes THEN event.data_before END AS data_before,
+          CASE WHEN ${WITH_PAYLOAD} THEN event.data END AS data, event.inflated_bytes,
+          CASE WHEN ${WITH_PAYLOAD} THEN event.data_before END AS data_before,
           ${FORMATS_REVISION} AS formats_revision,
           ${RECIPIENT_REVISION} AS revision
    FROM judged o, LATERAL (SELECT * FROM events WHERE id = o.event_id LIMIT 1) event`,
@@ -134,8 +135,8 @@ export class Claims {
     const formatCache = new FormatCache();
     const warn = throttledWarning(context.logger, 'Postgres does not answer; deliveries wait');
 
-    const read = async (ids: string[], maxDataBytes: number): Promise<(Loaded | undefined)[]> => {
-      const rows = await claim(db, { ids, worker, now: clock.now(), maxDataBytes });
+    const read = async (ids: string[], { anySize = false } = {}): Promise<(Loaded | undefined)[]> => {
+      const rows = await claim(db, { ids, worker, now: clock.now(), anySize });
       if (!rows[0]) return ids.map(() => undefined);
       for (const { id, claimed } of rows) if (claimed) this.#claimed.set(id, performance.now());
       const found = await recipients.get(rows);
@@ -151,14 +152,14 @@ export class Claims {
         maxWeight,
         mayBeOneItem: (error) => !isUnavailable(error),
       });
-    this.#small = batcher(GROUP_SIZE, (ids) => read(ids, SMALL_BYTES));
+    this.#small = batcher(GROUP_SIZE, read);
     this.#again = new Batcher({
       run: (deliveries) =>
         outlastOutage(
           () =>
             read(
               deliveries.map(({ id }) => id),
-              LIMITS.dataBytes,
+              { anySize: true },
             ),
           warn,
           giveUp,
