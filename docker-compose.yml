@@ -1,4 +1,4 @@
-# See docs/compose.md. The admin key: docker compose exec api admin-key
+# See docs/running/compose.md. The admin key: docker compose exec api admin-key
 name: hookline
 
 x-settings: &settings
@@ -120,7 +120,7 @@ services:
     <<: *service
     command: [janitor]
 
-  # With --profile outbox. See docs/outbox.md.
+  # With --profile outbox. See docs/guides/outbox.md.
   relay:
     <<: *service
     profiles: [outbox]

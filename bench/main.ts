@@ -1,4 +1,4 @@
-// `npm run bench -- [--rounds N] [scenario …]`. docs/performance.md explains the scenarios.
+// `npm run bench -- [--rounds N] [scenario …]`. docs/reference/performance.md explains the scenarios.
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { stopAll } from '../test/support/clean-up.ts';

@@ -1,4 +1,4 @@
-// Enforces the lines between workspaces that docs/architecture.md draws, in the folder that it is started in.
+// Enforces the lines between workspaces that docs/internals/architecture.md draws, in the folder that it is started in.
 import { circleFaults } from './imports/circles.js';
 import { layerFaults } from './imports/layers.js';
 import { readSources } from './imports/source-files.js';

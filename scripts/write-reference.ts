@@ -1,5 +1,5 @@
-// Writes the tables of docs/settings.md and docs/policies.md from the schemas, and docs/receiving.md from the guide.
-// With --check, only says if they are stale.
+// Writes the tables of docs/reference/settings.md and docs/reference/policies.md from the schemas, and
+// docs/guides/receiving.md from the guide. With --check, only says if they are stale.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { policySchema, PRESETS } from '@hookline/contract';
 import { inSlices, parseSettings, settingsSchema } from '@hookline/runtime';
@@ -19,7 +19,7 @@ function policyValue(field, value) {
 
 const defaults = parseSettings({});
 const TABLES = {
-  'docs/settings.md': table(
+  'docs/reference/settings.md': table(
     ['Variable', 'Default', 'Meaning'],
     Object.entries(settingsSchema.shape).map(([name, { description }]) => [
       code(name),
@@ -27,7 +27,7 @@ const TABLES = {
       description,
     ]),
   ),
-  'docs/policies.md': table(
+  'docs/reference/policies.md': table(
     ['Field', 'Meaning', 'Default'],
     Object.entries(policySchema.shape).map(([field, { description }]) => {
       const values = Object.entries(PRESETS).map(([preset, policy]) => [preset, policyValue(field, policy[field])]);
@@ -53,7 +53,7 @@ const PARTS = [
   ...Object.entries(TABLES).map(([filepath, text]) => [filepath, FIRST_TABLE, text]),
   // The sections around these are about one provider's API and catalogue.
   [
-    'docs/receiving.md',
+    'docs/guides/receiving.md',
     AFTER_MARK,
     `\n${sectionsAsMarkdown(
       sections.slice(

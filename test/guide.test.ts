@@ -158,7 +158,7 @@ test("a PATCH gives an endpoint another brand, unless that makes a header's name
 
 test('the page on test and live modes works as typed, and only a test workspace sends examples', async () => {
   const blocks = Array.from(
-    readFileSync('docs/test-and-live.md', 'utf8').matchAll(/```sh\n(.*?)```/gs),
+    readFileSync('docs/guides/test-and-live.md', 'utf8').matchAll(/```sh\n(.*?)```/gs),
     ([, text]) => text,
   );
   async function type(more = {}) {

@@ -1,4 +1,4 @@
-// Follows docs/moving-in.md: every block of code on the page is run, with only the addresses replaced.
+// Follows docs/guides/moving-in.md: every block of code on the page is run, with only the addresses replaced.
 import { createHmac } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -32,7 +32,7 @@ test('a receiver of the old sender works unchanged before and after the move', a
   ];
   const secret = 's3cr3t-12-ch';
   const receiver = await startReceiver(oldReceiver(secret, handled));
-  const page = readFileSync('docs/moving-in.md', 'utf8')
+  const page = readFileSync('docs/guides/moving-in.md', 'utf8')
     .replace('https://example.com/hooks', `${receiver.url}/hooks`)
     .replace('postgres://shop@db/shop', shopUrl);
   const blocks = Array.from(page.matchAll(/^```\w+\n(.*?)^```/gms), ([, code]) => code);

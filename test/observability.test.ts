@@ -42,7 +42,7 @@ test('the metrics are those that the manual lists and the alert rules use, with 
   const served = (await Promise.all([api, worker, janitor].map(scrape))).join('');
   const namesIn = (text) =>
     [...new Set(text.match(/hookline_\w+/g).map((name) => name.replace(/_(bucket|sum|count)$/, '')))].sort();
-  expect(namesIn(served)).toEqual(namesIn(readFileSync('docs/observability.md', 'utf8')));
+  expect(namesIn(served)).toEqual(namesIn(readFileSync('docs/running/observability.md', 'utf8')));
   expect(namesIn(served)).toEqual(expect.arrayContaining(namesIn(readFileSync('docs/alerts.yml', 'utf8'))));
   expect(served).not.toMatch(/"(ep|ws)_/);
   for (const { metricsUrl } of [api, worker, janitor])

@@ -1,4 +1,4 @@
-// Follows docs/payload-versions.md, with its own file and commands.
+// Follows docs/guides/payload-versions.md, with its own file and commands.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { ok } from '../support/caller.ts';
@@ -11,7 +11,7 @@ import { ADMIN_KEY } from '../support/system.ts';
 const system = await startClockedSystem();
 const cwd = temporaryFolder();
 const env = { HOOKLINE_URL: system.url, HOOKLINE_KEY: ADMIN_KEY };
-const page = readFileSync('docs/payload-versions.md', 'utf8');
+const page = readFileSync('docs/guides/payload-versions.md', 'utf8');
 const blocks = (language) =>
   Array.from(page.matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\``, 'gms')), ([, text]) => text);
 

@@ -15,7 +15,7 @@ const stored = async () => [
   (await admin.get('/formats')).text,
   (await admin.get('/audit-log')).text,
 ];
-const [, FILE] = /^## apply$.*?^```yaml\n(.*?)^```/ms.exec(readFileSync('docs/cli.md', 'utf8'));
+const [, FILE] = /^## apply$.*?^```yaml\n(.*?)^```/ms.exec(readFileSync('docs/reference/cli.md', 'utf8'));
 
 describe('apply', () => {
   test("makes the server match the manual's file, and changes nothing the second time", async () => {

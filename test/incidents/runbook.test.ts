@@ -13,7 +13,7 @@ const onCall = await ok(admin.post('/operator-keys', { name: 'On call', role: 'a
 const connection = { HOOKLINE_URL: system.url, HOOKLINE_KEY: onCall.key };
 
 const blocksOf = (text) => Array.from(text.matchAll(/```sh\n(.*?)```/gs), ([, block]) => block);
-const [introduction, ...sections] = readFileSync('docs/runbook.md', 'utf8').split('\n## ');
+const [introduction, ...sections] = readFileSync('docs/running/runbook.md', 'utf8').split('\n## ');
 const unrun = new Map(sections.map((section) => [section.split('\n')[0], blocksOf(section)]));
 // Here `npx hookline` is the build under test.
 const bin = temporaryFolder();

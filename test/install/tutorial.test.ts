@@ -9,7 +9,7 @@ import { createDatabase } from '../support/system.ts';
 import { until } from '../support/until.ts';
 
 test('the tutorial works as typed, on free ports and local servers', async () => {
-  const page = readFileSync('docs/tutorial.md', 'utf8');
+  const page = readFileSync('docs/start/tutorial.md', 'utf8');
   const blocks = Array.from(page.matchAll(/```(?:sh|js)\n(.*?)```/gs), ([, text]) => text);
   // The build is done, and must not run again under the other tests.
   const cwd = temporaryFolder();

@@ -14,7 +14,9 @@ cleanUpAfterEachTest();
 
 const [node, cluster, sentinels] = await Promise.all([startNode(), startCluster(), startSentinels()]);
 const { env: base } = await prepareSystem({ REDIS_URL: node.url });
-const acl = /^ACL SETUSER hookline on >\S+ (.*)$/m.exec(readFileSync('docs/managed-servers.md', 'utf8'))[1].split(' ');
+const acl = /^ACL SETUSER hookline on >\S+ (.*)$/m
+  .exec(readFileSync('docs/running/managed-servers.md', 'utf8'))[1]
+  .split(' ');
 
 async function addUser(nodes, name, rules) {
   for (const each of nodes) await each.ask('ACL', 'SETUSER', name, 'on', '>secret', ...rules);

@@ -17,7 +17,7 @@ import {
 } from './browser.ts';
 
 const [, SANDBOX] = /include `(allow-[^`]+)`/.exec(
-  readFileSync(new URL('../../../docs/portal.md', import.meta.url), 'utf8'),
+  readFileSync(new URL('../../../docs/guides/portal.md', import.meta.url), 'utf8'),
 );
 
 /** A product's settings page, on another site than Hookline's. It frames the address in its query. */
