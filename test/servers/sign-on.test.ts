@@ -167,6 +167,17 @@ test('a provider that fails or hangs affects only signing in', async () => {
   expectRefusal(await waiting, 502, /does not answer in time/);
 });
 
+test('a flood of callbacks makes few requests to the provider at once', async () => {
+  const [{ finish }, open] = [await begin('ada'), []];
+  idp.intercept = (request) => open.push(request);
+  const answers = Array.from({ length: 20 }, () => finish());
+  expectRefusal(await Promise.race(answers), 503, /Too many sign-ins/);
+  expect(open).toHaveLength(8);
+  idp.intercept = (request) => request.socket.destroy();
+  open.forEach(idp.intercept);
+  await Promise.all(answers);
+});
+
 test('doctor checks the provider and the client', async () => {
   const { stdout } = await runHookline(['doctor', '--json'], { env: system.env });
   expect(stdout).toMatch(new RegExp(`"single sign-on","status":"ok".*${ROOT}/admin/oidc/callback`));

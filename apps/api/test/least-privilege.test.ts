@@ -121,7 +121,14 @@ describe('workspaces', () => {
       throughput: { failed: 1 },
       backlog: { retrying: 1 },
       worst_endpoints: [{ workspace_id: own.id }],
+      workers: null,
+      janitors: null,
+      redis: null,
     });
+    const everywhere = await ok(admin.post('/freezes', { events: ['other'], reason: `Fraud at ${other.id}` }));
+    for (const query of ['', `?workspace_id=${own.id}`])
+      expect((await get(`/freezes${query}`)).data).toMatchObject([{ workspace_id: own.id }]);
+    await ok(admin.delete(`/freezes/${everywhere.id}`));
     await ok(admin.put('/event-types/both', { description: '', workspaces: [other.id, 't*'] }));
     expect((await get('/event-types')).data.map(({ workspaces }) => workspaces)).toEqual([['test_*'], [own.id]]);
     const { id } = await ok(admin.post('/cancellations', { events: ['other'] }));

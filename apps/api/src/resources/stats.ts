@@ -88,6 +88,16 @@ async function worstEndpoints(
   );
 }
 
+async function checkServices(context: Context): Promise<Pick<Overview, 'workers' | 'janitors' | 'redis'>> {
+  const [workers, janitors, { redis }] = await Promise.all([
+    context.queue.countWorkers().catch(() => null),
+    listJanitors(context.db, {}),
+    checkReadiness(context),
+  ]);
+  // A worker cannot show itself to a Redis that refuses writes.
+  return { workers: redis === 'up' ? workers : workers || null, janitors: janitors.length, redis };
+}
+
 /** All of these read the counts that workers keep, never the log, so their cost does not grow with it. */
 export const statsHandlers: Handlers<
   'getEndpointStats' | 'getEndpointTotals' | 'getOverview' | 'listTroubledEndpoints' | 'listUsage'
@@ -107,17 +117,13 @@ export const statsHandlers: Handlers<
   },
 
   async getOverview({ context, workspaces, query }) {
-    const [throughput, backlog, workers, janitors, { redis }, worst] = await Promise.all([
+    const [throughput, backlog, services, worst] = await Promise.all([
       series(context, query.range, { workspaces }),
       measureBacklog(context, workspaces),
-      context.queue.countWorkers().catch(() => null),
-      listJanitors(context.db, {}).then(({ length }) => length),
-      checkReadiness(context),
+      workspaces === null ? checkServices(context) : { workers: null, janitors: null, redis: null },
       worstEndpoints(context, query.range, workspaces),
     ]);
-    // A worker cannot show itself to a Redis that refuses writes.
-    const knownWorkers = redis === 'up' ? workers : workers || null;
-    return { throughput, backlog, workers: knownWorkers, janitors, redis, worst_endpoints: worst };
+    return { throughput, backlog, ...services, worst_endpoints: worst };
   },
 
   async listTroubledEndpoints({ context, caller, workspaces, query }) {

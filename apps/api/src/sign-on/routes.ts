@@ -2,19 +2,22 @@ import { text, type Rights } from '@hookline/contract';
 import { asOneChange, recordChange } from '@hookline/core/audit';
 import { openSession, signedInUser } from '@hookline/core/keys';
 import { isUnavailable } from '@hookline/db/reads';
-import { publicPath, publicUrl, type Settings } from '@hookline/runtime';
+import { FairLimiter, publicPath, publicUrl, type Settings } from '@hookline/runtime';
 import escape from 'escape-html';
-import { Router, type ErrorRequestHandler, type RequestHandler } from 'express';
+import { Router, type ErrorRequestHandler, type Request, type RequestHandler } from 'express';
 import { actorOf, operatorCaller } from '../auth/caller.ts';
 import { changesBetween } from '../field-changes.ts';
 import type { Api } from '../handler.ts';
 import { pageHeaders } from '../http/page-headers.ts';
-import { CALLBACK_PATH, newChecks, Provider, START_PATH, type Person } from './provider.ts';
+import { CALLBACK_PATH, newChecks, Provider, START_PATH, type Checks, type Person } from './provider.ts';
 import { Refusal } from './refusal.ts';
 import { keepSignIn, takeSignIn } from './under-way.ts';
 
 /** A longer address would not fit into the cookie, and gives way to the console's first page. */
 const MAX_RETURN_LENGTH = 800;
+/** Anyone can start a sign-in, and each that comes back is a request to the provider, which may hang. */
+const ASKED_AT_ONCE = 8;
+const MAX_WAIT_MS = 3000;
 const storable = text(1, 255);
 
 function returnAddress(settings: Settings, given: unknown): string {
@@ -62,6 +65,18 @@ export function signOnRoutes({ context, auth }: Api): Router {
     throw new Refusal(404, 'Single sign-on is off, since HOOKLINE_OIDC_ISSUER is not set.');
   }
 
+  const asking = new FairLimiter({ total: ASKED_AT_ONCE, perOwner: ASKED_AT_ONCE });
+
+  async function identify({ url, ip = '' }: Request, checks: Checks): Promise<Person> {
+    const release = await asking.acquire(ip, 1, MAX_WAIT_MS);
+    if (!release) throw new Refusal(503, 'Too many sign-ins are waiting for the provider. Try again shortly.');
+    try {
+      return await provider().identify(url.slice(url.indexOf('?')), checks);
+    } finally {
+      release();
+    }
+  }
+
   const start: RequestHandler = async (request, response) => {
     const returnTo = returnAddress(settings, request.query.return_to);
     const signIn = { ...newChecks(), returnTo, replaces: auth.sessions.tokenOf(request) };
@@ -73,7 +88,7 @@ export function signOnRoutes({ context, auth }: Api): Router {
   const finish: RequestHandler = async (request, response) => {
     const { requestId } = response.locals;
     const signIn = takeSignIn(context, request, response);
-    const person = await provider().identify(request.url.slice(request.url.indexOf('?')), signIn);
+    const person = await identify(request, signIn);
     // Before the groups are looked at, so that someone who has lost them keeps nothing in this browser.
     if (await auth.sessions.end(context, signIn.replaces, requestId)) auth.forget();
     const rights = rightsOf(person, settings);

@@ -27,9 +27,12 @@ const backlogSchema = z.object({
 export const overviewSchema = z.object({
   throughput: seriesSchema,
   backlog: backlogSchema,
-  workers: z.int().nullable().describe('Live workers; null while Redis cannot tell.'),
-  janitors: z.int().describe('Live janitors.'),
-  redis: z.enum(['up', 'full', 'down']),
+  workers: z
+    .int()
+    .nullable()
+    .describe('Live workers; null while Redis cannot tell, and for a key that is limited to some workspaces.'),
+  janitors: z.int().nullable().describe('Live janitors; null for such a key.'),
+  redis: z.enum(['up', 'full', 'down']).nullable().describe('Null for such a key.'),
   worst_endpoints: z.array(
     z.object({
       workspace_id: z.string(),

@@ -90,8 +90,9 @@ const freezes = pagedList<PageRequest & Limited & { workspaceKey: number | null 
   'DESC',
   candidates('freezes', {
     direction: 'DESC',
-    where: `(workspace_key IS NULL OR workspace_key = coalesce($workspaceKey, workspace_key) AND ${allowsWorkspaceKey('workspace_key')}
-             AND EXISTS (SELECT FROM workspaces w WHERE w.key = workspace_key AND ${WORKSPACE_IS_LIVE}))`,
+    where: `${allowsWorkspaceKey('workspace_key')}
+            AND (workspace_key IS NULL OR workspace_key = coalesce($workspaceKey, workspace_key)
+                 AND EXISTS (SELECT FROM workspaces w WHERE w.key = workspace_key AND ${WORKSPACE_IS_LIVE}))`,
   }),
 );
 
