@@ -1,4 +1,4 @@
-import { matchesType } from '@hookline/contract';
+import { matchesType, versionOf } from '@hookline/contract';
 import type { Payloads } from '@hookline/db';
 import type { Sliced } from '@hookline/runtime';
 import type { Snapshot, Subscriber } from './snapshots.ts';
@@ -11,7 +11,7 @@ export interface FanOut {
 
 function* subscribersOf(snapshot: Snapshot, type: string): Sliced<Subscriber[]> {
   const subscribers: Subscriber[] = [];
-  for (const endpoint of snapshot.endpoints) {
+  for (const endpoint of snapshot.endpoints.values()) {
     if (matchesType(endpoint.events, type)) {
       subscribers.push(endpoint);
       if (endpoint.filter !== null) snapshot.filters.add(endpoint.filter);
@@ -26,7 +26,7 @@ function* passingFilters(snapshot: Snapshot, endpoints: Subscriber[], event: Pay
   const passes = snapshot.filters.read(event);
   const passing: Subscriber[] = [];
   for (const endpoint of endpoints) {
-    if (endpoint.filter === null || passes(endpoint.filter, endpoint.payloadVersion)) passing.push(endpoint);
+    if (endpoint.filter === null || passes(endpoint.filter, versionOf(endpoint, snapshot))) passing.push(endpoint);
     yield;
   }
   return passing;
