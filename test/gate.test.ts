@@ -61,6 +61,14 @@ describe('an ordered endpoint', () => {
     expect(receiver.mostOpen).toBeLessThanOrEqual(3);
   });
 
+  test('keeps to its rate limit within one key', async () => {
+    const workspace = await system.workspace();
+    const endpoint = await workspace.addEndpoint(await startReceiver(), { ordered: true, rate_limit_per_second: 5 });
+    await workspace.publishMany(8);
+    const starts = (await workspace.ended(endpoint, 8)).map(({ attempts }) => Date.parse(attempts[0].started_at));
+    expect(starts[0] - starts[5]).toBeGreaterThanOrEqual(1000);
+  });
+
   test.each(['erased', 'no longer ordered'])(
     'is held back by a retry in that key alone, until it is %s',
     async (how) => {

@@ -28,6 +28,11 @@ export interface JobRun {
   time<Result>(send: () => Promise<Result>): Promise<Result>;
   /** The same for a wait before the request, if that is the workspace's own doing. */
   timeWait<Result>(wait: Promise<Result>): Promise<Result>;
+  /**
+   * Runs another delivery to the same endpoint in this job's slot, which spares it the way through Redis. It has no job
+   * of its own, so if it does not end, the caller must offer one. Gives nothing if it is not to go this way.
+   */
+  inSameSlot<Step extends NextStep>(id: string, handle: (run: JobRun) => Promise<Step>): Promise<Step> | undefined;
 }
 
 export interface ConsumerOptions {
@@ -44,6 +49,9 @@ const FAULT_WAIT_MS = 2000;
 const OFFER_GRACE_MS = 10_000;
 /** Short enough that a dead worker's jobs are running again within 30 s. */
 const LOCK_MS = 10_000;
+
+/** After this, a slot takes no further delivery, and goes to whoever's turn it is. */
+const SLOT_TURN_MS = 250;
 
 /** A failed attempt. It tells the backoff strategy the wait that the delivery's retry schedule has given. */
 class RetryLater extends Error {
@@ -75,15 +83,30 @@ export function consume(queue: DeliveryQueue, options: ConsumerOptions): Service
     const entry = entryOf(id, data);
     const leave = await room.enter(data);
     let slot: string | undefined;
+    let granted: { limits: EndpointLimits; at: number } | undefined;
+    const run: JobRun = {
+      deliveryId: id,
+      endpointId: data.endpoint_id,
+      async acquireSlot(limits) {
+        slot = await slots.acquire(entry, limits);
+        if (slot) granted = { limits, at: performance.now() };
+        return slot !== undefined;
+      },
+      time: (send) => slots.time(data.endpoint_id, send),
+      timeWait: (wait) => slots.timeWait(data.endpoint_id, wait),
+      inSameSlot(deliveryId, handle) {
+        // Only the gate can count a rate limit.
+        if (granted?.limits.rateLimitPerSecond !== null || performance.now() - granted.at > SLOT_TURN_MS)
+          return undefined;
+        if (closed || running.has(deliveryId)) return undefined;
+        const step = handle({ ...run, deliveryId, acquireSlot: async (limits) => limits === granted?.limits });
+        running.set(deliveryId, step);
+        return step.finally(() => running.delete(deliveryId));
+      },
+    };
     try {
       if (!leave) throw new Error('This worker had no room.');
-      return await options.handle({
-        deliveryId: id,
-        endpointId: data.endpoint_id,
-        acquireSlot: async (limits) => (slot = await slots.acquire(entry, limits)) !== undefined,
-        time: (send) => slots.time(data.endpoint_id, send),
-        timeWait: (wait) => slots.timeWait(data.endpoint_id, wait),
-      });
+      return await options.handle(run);
     } finally {
       running.delete(id);
       leave?.();
@@ -96,7 +119,7 @@ export function consume(queue: DeliveryQueue, options: ConsumerOptions): Service
     const { id, data } = job;
     // Redis lost this job's data. It ends here, and the janitor makes a whole one.
     if (!id || !data.endpoint_id) return;
-    // After Redis has lost data, a rebuilt job can arrive while its delivery is still in flight here.
+    // Its delivery may be in flight here already: in another job's slot, or since before Redis lost its data.
     if (running.has(id)) slots.cancelReservation(entryOf(id, data));
     else running.set(id, runHandler(id, data));
     const step = await running.get(id)?.catch(warn);

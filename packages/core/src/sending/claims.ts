@@ -16,7 +16,7 @@ import { FormatCache, type Formats } from '../formats/format-cache.ts';
 import { HOLD, IS_HELD, type Hold } from '../owed/holds.ts';
 import type { Moved } from '../owed/outcomes.ts';
 import { GOES_AT_ONCE, IN_FLIGHT, type PendingState } from '../owed/states.ts';
-import { CLAIMED_PLACE } from './ordering.ts';
+import { CLAIMED_PLACE, NEXT_IN_LINE } from './ordering.ts';
 import { outlastOutage } from './outlast-outage.ts';
 import { RECIPIENT_REVISION, Recipients, type Recipient } from './recipients.ts';
 
@@ -45,6 +45,8 @@ export interface DueDelivery extends PendingState, StoredPayload {
   /** Set if this attempt is that recovery's. */
   recoveryId: string | null;
   paced: boolean;
+  /** Of the delivery behind it in its line. */
+  nextId: string | null;
 }
 
 export interface Loaded {
@@ -78,6 +80,7 @@ const claim = statement<{ ids: string[]; worker: string; now: Date; anySize: boo
    )
    SELECT o.id, o.workspace_key, o.endpoint_id, o.event_id, o.event_type, o.event_sequence, o.data_bytes, o.origin,
           o.attempt_count, o.reconcile_round, o.goes_at AS due_at, o.hold, o.claimed,
+          CASE WHEN o.claimed THEN ${NEXT_IN_LINE} END AS next_id,
           CASE WHEN o.released_by = 'recovery' THEN o.recovery_id END AS recovery_id,
           CASE WHEN o.released_by = 'recovery' THEN (SELECT rate_per_second FROM recoveries WHERE id = o.recovery_id) END
             IS NOT NULL AS paced,

@@ -12,6 +12,8 @@ import type { Context } from '../context.ts';
 import { IN_FLIGHT, JOB_COLUMNS } from '../owed/states.ts';
 
 const BATCH = 1000;
+/** The gate counts the bytes of a larger payload. */
+const FITS_ANY_SLOT = 32 * 1024;
 
 export interface Line {
   endpointId: string;
@@ -37,6 +39,13 @@ export const WAITS_FOR_ORDER = `(e.ordered AND ${KEEPS_ORDER} AND (e.order_backl
 /** SQL: the place of the row `o` once it is claimed. */
 export const CLAIMED_PLACE = `CASE WHEN o.origin = 'recover' AND (SELECT ordered FROM endpoints WHERE id = o.endpoint_id)
   THEN least(o.place, 0) ELSE o.place END`;
+
+/** SQL: the id of the published delivery that is behind the row `o` in its line now, if it is small. Its own claim tells whether it may go. */
+export const NEXT_IN_LINE = `CASE WHEN o.ordering_key IS NOT NULL AND o.origin = 'publish' THEN (
+  SELECT CASE WHEN data_bytes < ${FITS_ANY_SLOT} THEN id END FROM owed
+  WHERE endpoint_id = o.endpoint_id AND origin = o.origin AND ordering_key = o.ordering_key AND place > o.place
+  ORDER BY place LIMIT 1
+) END`;
 
 // A recovered delivery whose turn has come is due from now, so that the live ones which wait already go first.
 const bringUpNext = statement<{ lines: Line[]; now: Date }, Scheduled>(

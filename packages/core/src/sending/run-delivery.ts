@@ -24,6 +24,12 @@ const NO_ROOM_WAIT_MS = 1000;
 const RECORD_GRACE_MS = 15_000;
 const DONE: NextStep = { kind: 'done' };
 
+/** After an attempt in a `line`, that has to be woken. `nextId` is the delivery that has probably come first in it. */
+type Ran = NextStep & { line?: Line; nextId?: string | null };
+
+const lineOf = ({ endpointId, origin }: DueDelivery, { orderingKey }: Moved): Line | undefined =>
+  orderingKey === null ? undefined : { endpointId, origin, orderingKey };
+
 /** For a wait that the row does not name. The job keeps the row's due time, by which a refill would find it. */
 const waitFor = (dueAt: Date, waitMs: number): NextStep => ({
   kind: 'wait',
@@ -56,7 +62,17 @@ export class DeliveryRunner {
     this.#metrics = new AttemptMetrics(context);
   }
 
+  /** A line's deliveries follow one another at once, for as long as they may keep the first one's slot. */
   async run(job: JobRun): Promise<NextStep> {
+    const first = await this.#runOne(job);
+    let latest: Ran | undefined = first;
+    while (latest?.nextId) latest = await job.inSameSlot(latest.nextId, (next) => this.#runOne(next));
+    // It comes before the job is done, so that a fault here repeats the job, and no line is left waiting.
+    if (first.line) await this.#lines.add(first.line);
+    return first;
+  }
+
+  async #runOne(job: JobRun): Promise<Ran> {
     const askedAt = performance.now();
     let loaded: Loaded | undefined;
     let endTurn: Release | undefined;
@@ -76,7 +92,8 @@ export class DeliveryRunner {
     } finally {
       endTurn?.();
       const released = await this.#claims.release(job.deliveryId);
-      if (released && loaded) await this.#wakeNext(loaded.delivery, released);
+      const line = released && loaded && lineOf(loaded.delivery, released);
+      if (line) await this.#lines.add(line);
     }
   }
 
@@ -133,11 +150,6 @@ export class DeliveryRunner {
     return { kind: 'wait', due: dueOf({ nextAttemptAt: dueAt }, this.#context.clock.now()), failure };
   }
 
-  /** It comes before the job is done, so that a fault here repeats the job, and no line is left waiting. */
-  async #wakeNext({ endpointId, origin }: DueDelivery, { orderingKey }: Moved): Promise<void> {
-    if (orderingKey !== null) await this.#lines.add({ endpointId, origin, orderingKey });
-  }
-
   #advanceRecovery({ delivery: { recoveryId, workspaceKey }, workspace }: Sendable): void {
     if (recoveryId) this.#recoveries.takeSoon(this.#shareOf(workspace.id), { id: recoveryId, workspaceKey });
   }
@@ -155,7 +167,7 @@ export class DeliveryRunner {
     return waitMs;
   }
 
-  async #sendAndRecord(job: JobRun, sendable: Sendable): Promise<NextStep> {
+  async #sendAndRecord(job: JobRun, sendable: Sendable): Promise<Ran> {
     const { delivery } = sendable;
     const { id, dueAt } = delivery;
     let attempt: FinishedAttempt | undefined;
@@ -171,7 +183,9 @@ export class DeliveryRunner {
     if (!recorded) return waitFor(dueAt, 0);
     this.#claims.forget(id);
     this.#advanceRecovery(sendable);
-    await this.#wakeNext(delivery, recorded);
-    return recorded.nextAttemptAt ? this.#waitUntil(recorded.nextAttemptAt, attempt.error?.message ?? '') : DONE;
+    const line = lineOf(delivery, recorded);
+    if (recorded.nextAttemptAt)
+      return { ...this.#waitUntil(recorded.nextAttemptAt, attempt.error?.message ?? ''), line };
+    return { kind: 'done', line, nextId: line && delivery.nextId };
   }
 }
