@@ -18,6 +18,7 @@ import { realistic } from './scenarios/realistic.ts';
 import * as shards from './scenarios/shards.ts';
 import * as size from './scenarios/size.ts';
 import * as sources from './scenarios/sources.ts';
+import { startUp } from './scenarios/start-up.ts';
 import * as throughput from './scenarios/throughput.ts';
 import { startServers } from './targets.ts';
 
@@ -58,6 +59,7 @@ const SCENARIOS = {
   history: size.history,
   overview: size.overview,
   'at-rest': size.atRest,
+  'start-up': startUp,
   storage: costs.storage,
   purge: costs.purge,
   'steady-purge': costs.steadyPurge,

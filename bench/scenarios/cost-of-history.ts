@@ -72,20 +72,60 @@ export async function withHistory(servers, deliveries, daysAgo) {
   return target;
 }
 
-export async function purge(servers) {
-  const target = await withHistory(servers, 1_000_000, 6);
-  await measureThroughput(target, 5000);
-  const usual = percentile(await publishSteadily(target, 200, (seconds) => seconds < 40), 0.99);
+/** The release's own tables are filled as it would have left them. With `troubled`, of ten deliveries one has failed, and one is pending. */
+async function addHistoryOfRelease(target, count, { daysAgo = 0, troubled = false }) {
+  await target.system.sql(
+    `WITH past AS (
+       SELECT e.workspace_key, e.id AS endpoint, e.url, n AS sequence, now() - $3::int * interval '1 day' + n * interval '1 ms' - interval '1 hour' AS at, gen_random_uuid()::text AS key,
+              '0my3i3kd8' || lpad(n::text, 9, '0') || lpad(e.workspace_key::text, 6, '0') || '0000' AS tail,
+              CASE WHEN $4 AND n % 10 = 0 THEN 'failed' WHEN $4 AND n % 10 = 1 THEN 'pending' ELSE 'delivered' END AS status,
+              CASE WHEN $4 AND n % 10 < 2 THEN 'timeout' END AS error
+       FROM generate_series(1, $1::int / 10) n, endpoints e ORDER BY n
+     ), events AS (
+       INSERT INTO events (id, workspace_key, sequence, type, data, idempotency_key, resource_id, delivery_count, created_at)
+       SELECT 'evt_' || tail, workspace_key, sequence, 'thing.happened', $2, key, key, 1, at FROM past
+     ), deliveries AS (
+       INSERT INTO deliveries (id, workspace_key, endpoint_id, event_id, event_type, event_sequence, data_bytes, origin, status,
+                               attempt_count, error_code, created_at, next_attempt_at, completed_at)
+       SELECT 'dlv_' || tail, workspace_key, endpoint, 'evt_' || tail, 'thing.happened', sequence, 1000, 'publish', status, 1, error, at,
+              CASE WHEN status = 'pending' THEN at END, CASE WHEN status <> 'pending' THEN at END FROM past
+     ), counted AS (
+       UPDATE workspace_counters SET sequence = $1::int / 10
+     )
+     INSERT INTO attempts (delivery_id, number, host, url, started_at, duration_ms, error_code)
+     SELECT 'dlv_' || tail, 1, '127.0.0.1', url, at, 1, error FROM past`,
+    [count, Buffer.from(variedFields()), daysAgo, troubled],
+  );
+  await vacuumAndCheckpoint(target);
+}
 
+/** Shortens the retention. Gives the events that are purged in a second, and the times of the publishes meanwhile. */
+async function measurePurge(target, count, countPurged) {
   const policy = { delivery_retention_seconds: 86_400, event_retention_seconds: 86_400 };
   for (const { id } of target.workspaces) await ok(target.system.admin.patch(`/workspaces/${id}`, { policy }));
-  const purged = () => numberOf(target, 'SELECT sum(purged_sequence) FROM purge_positions');
+  const purged = () => numberOf(target, countPurged);
   await until(async () => (await purged()) > 0);
   let done = false;
   const publishing = publishSteadily(target, 200, () => !done);
-  await until(async () => (await pause(250), await purged()) === 1_000_000, 1_800_000).finally(() => (done = true));
+  await until(async () => (await pause(250), await purged()) === count, 1_800_000).finally(() => (done = true));
   const answers = await publishing;
-  report('events that are purged with their deliveries', 1_000_000 / (answers.length / 200), '/s', { atLeast: 18_800 });
+  await Promise.all(Object.values(target.processes).map((process) => process.stop()));
+  return { rate: count / (answers.length / 200), answers };
+}
+
+/** The release gets a fifth as many, which spares minutes and can only favour it. */
+export async function purge(servers) {
+  const COUNT = 1_000_000;
+  const old = await startHookline(servers, { program: buildRelease() });
+  await addHistoryOfRelease(old, COUNT / 5, { daysAgo: 6 });
+  const then = await measurePurge(old, COUNT / 5, 'SELECT sum(purged_sequence) FROM workspace_counters');
+
+  const target = await withHistory(servers, COUNT, 6);
+  await measureThroughput(target, 5000);
+  const usual = percentile(await publishSteadily(target, 200, (seconds) => seconds < 30), 0.99);
+  const { rate, answers } = await measurePurge(target, COUNT, 'SELECT sum(purged_sequence) FROM purge_positions');
+  report('events that are purged with their deliveries', rate, '/s');
+  report(`against ${RELEASE.version}, with ${Math.round(then.rate)}`, rate / then.rate, '×', { atLeast: 4 });
   report('publish p99 at 200 events a second, as usual', usual, 'ms');
   report('publish p99 meanwhile, against that', percentile(answers, 0.99) / usual, '×', { atMost: 2 });
 }
@@ -123,34 +163,11 @@ export async function steadyPurge(servers) {
   report("the database's size after six periods, against that after three", sizes[5] / sizes[2], '×', { atMost: 1.15 });
 }
 
-/** The release's own tables are filled as it would have left them: of ten deliveries one has failed, and one is pending. */
 export async function upgrade(servers) {
   const COUNT = 500_000;
   const target = await startHookline(servers, { program: buildRelease() });
   await Promise.all(Object.values(target.processes).map((process) => process.stop()));
-  await target.system.sql(
-    `WITH past AS (
-       SELECT e.workspace_key, e.id AS endpoint, e.url, n AS sequence, now() AS at, gen_random_uuid()::text AS key,
-              '0my3i3kd8' || lpad(n::text, 9, '0') || lpad(e.workspace_key::text, 6, '0') || '0000' AS tail,
-              CASE n % 10 WHEN 0 THEN 'failed' WHEN 1 THEN 'pending' ELSE 'delivered' END AS status,
-              CASE WHEN n % 10 < 2 THEN 'timeout' END AS error
-       FROM generate_series(1, $1::int / 10) n, endpoints e ORDER BY n
-     ), events AS (
-       INSERT INTO events (id, workspace_key, sequence, type, data, idempotency_key, resource_id, delivery_count, created_at)
-       SELECT 'evt_' || tail, workspace_key, sequence, 'thing.happened', $2, key, key, 1, at FROM past
-     ), deliveries AS (
-       INSERT INTO deliveries (id, workspace_key, endpoint_id, event_id, event_type, event_sequence, data_bytes, origin, status,
-                               attempt_count, error_code, created_at, next_attempt_at, completed_at)
-       SELECT 'dlv_' || tail, workspace_key, endpoint, 'evt_' || tail, 'thing.happened', sequence, 1000, 'publish', status, 1, error, at,
-              CASE WHEN status = 'pending' THEN at END, CASE WHEN status <> 'pending' THEN at END FROM past
-     ), counted AS (
-       UPDATE workspace_counters SET sequence = $1::int / 10
-     )
-     INSERT INTO attempts (delivery_id, number, host, url, started_at, duration_ms, error_code)
-     SELECT 'dlv_' || tail, 1, '127.0.0.1', url, at, 1, error FROM past`,
-    [COUNT, Buffer.from(variedFields())],
-  );
-  await vacuumAndCheckpoint(target);
+  await addHistoryOfRelease(target, COUNT, { troubled: true });
   const start = performance.now();
   const { code, stderr } = await runHookline(['migrate'], { env: target.system.env });
   if (code !== 0) throw new Error(stderr);
