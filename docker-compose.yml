@@ -3,30 +3,61 @@ name: hookline
 
 x-settings: &settings
   HOOKLINE_PUBLIC_URL: ${HOOKLINE_PUBLIC_URL:-http://127.0.0.1:${PORT:-8080}}
-  # The demo receiver's address, and nothing else on this network.
-  HOOKLINE_ALLOWED_CIDRS: ${HOOKLINE_SUBNET:-172.29.87}.10/32
+  # The demo receiver's address, and nothing else on this network unless you add it.
+  HOOKLINE_ALLOWED_CIDRS: ${HOOKLINE_SUBNET:-172.29.87}.10/32,${HOOKLINE_ALLOWED_CIDRS:-}
   HOOKLINE_METRICS_PORT: 9464
   SMTP_URL: ${SMTP_URL:-smtp://mailpit:1025}
-  # These come from your shell or your .env, if they are set there.
-  HOOKLINE_PRESET:
-  HOOKLINE_POLICY:
-  OTEL_EXPORTER_OTLP_ENDPOINT:
+  # Every other setting comes from your shell or your .env, if it is set there. They are named one by one because
+  # `env_file` would miss the shell, and would let another application's DATABASE_URL win over that of the volume `keys`.
+  HOOKLINE_DATABASE_POOL_SIZE:
+  HOOKLINE_REDIS_MODE:
+  HOOKLINE_REDIS_SENTINEL_NAME:
+  HOOKLINE_REDIS_SENTINEL_USERNAME:
+  HOOKLINE_REDIS_SENTINEL_PASSWORD:
+  HOOKLINE_REDIS_CLIENT_CERT:
+  HOOKLINE_REDIS_CLIENT_KEY:
+  HOOKLINE_REDIS_PREFIX:
+  HOOKLINE_QUEUE_SHARDS:
+  HOOKLINE_PREVIOUS_ADMIN_KEY:
   HOOKLINE_OIDC_ISSUER:
   HOOKLINE_OIDC_CLIENT_ID:
   HOOKLINE_OIDC_CLIENT_SECRET:
   HOOKLINE_OIDC_ROLES:
   HOOKLINE_OIDC_GROUPS_CLAIM:
   HOOKLINE_OIDC_SCOPES:
+  HOOKLINE_AUDIT_RETENTION_DAYS:
+  HOOKLINE_KEEP_ALIVE_SECONDS:
+  HOOKLINE_PRESET:
+  HOOKLINE_POLICY:
   HOOKLINE_PORTAL_ORIGINS:
   HOOKLINE_EGRESS_PROXY_URL:
+  HOOKLINE_EGRESS_NO_PROXY:
   HOOKLINE_SOURCE_IPS:
   HOOKLINE_AWS_PRINCIPAL_ARN:
   AWS_REGION:
+  AWS_ENDPOINT_URL:
+  AWS_ENDPOINT_URL_STS:
   HOOKLINE_STRICT_EVENT_TYPES:
   HOOKLINE_WORKER_CONCURRENCY:
   HOOKLINE_JANITOR_INTERVAL_SECONDS:
+  OTEL_EXPORTER_OTLP_ENDPOINT:
+  OTEL_EXPORTER_OTLP_TRACES_ENDPOINT:
+  OTEL_EXPORTER_OTLP_PROTOCOL:
+  OTEL_EXPORTER_OTLP_TRACES_PROTOCOL:
+  OTEL_SDK_DISABLED:
+  OTEL_TRACES_EXPORTER:
   MAIL_FROM:
   LOG_LEVEL:
+  # What the SDKs of OpenTelemetry and AWS read by themselves.
+  OTEL_SERVICE_NAME:
+  OTEL_RESOURCE_ATTRIBUTES:
+  OTEL_EXPORTER_OTLP_HEADERS:
+  OTEL_TRACES_SAMPLER:
+  OTEL_TRACES_SAMPLER_ARG:
+  OTEL_BSP_MAX_QUEUE_SIZE:
+  AWS_ACCESS_KEY_ID:
+  AWS_SECRET_ACCESS_KEY:
+  AWS_SESSION_TOKEN:
 
 x-hookline: &hookline
   build: .
@@ -35,6 +66,11 @@ x-hookline: &hookline
   working_dir: /keys
   volumes: ['keys:/keys:ro']
   environment: *settings
+  extra_hosts: ['host.docker.internal:host-gateway']
+
+# These use the admin key, so they start again whenever the API does.
+x-after-api: &after-api
+  api: { condition: service_healthy, restart: true }
 
 x-health: &health
   interval: 5s
@@ -120,7 +156,7 @@ services:
     <<: *service
     command: [janitor]
 
-  # With --profile outbox. See docs/guides/outbox.md.
+  # With COMPOSE_PROFILES=outbox in your .env. See docs/guides/outbox.md.
   relay:
     <<: *service
     profiles: [outbox]
@@ -131,9 +167,8 @@ services:
       HOOKLINE_RELAY_SOURCE:
       HOOKLINE_RELAY_DEAD_LETTER:
       HOOKLINE_RELAY_TEMPLATE:
-    extra_hosts: ['host.docker.internal:host-gateway']
-    depends_on:
-      api: { condition: service_healthy }
+      HOOKLINE_WORKSPACE:
+    depends_on: *after-api
 
   receiver:
     <<: *hookline
@@ -149,8 +184,7 @@ services:
     networks:
       default:
         ipv4_address: ${HOOKLINE_SUBNET:-172.29.87}.10
-    depends_on:
-      api: { condition: service_healthy }
+    depends_on: *after-api
     healthcheck:
       <<: *health
       # Once it has registered, it answers a GET with 405.
