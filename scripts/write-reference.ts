@@ -47,20 +47,21 @@ const reader = {
   payloadVersion: '',
 };
 const { sections } = await inSlices('guide', writeGuide(reader));
+// The rest of the guide, and its code in the other languages, would repeat the manual or what every Hookline serves.
+const excerpt = sections
+  .filter(({ title }) => ['What you receive', 'Verify the signature', 'Dedupe'].includes(title))
+  .map(({ title, blocks }) => ({
+    title,
+    blocks: blocks.map((block) => (typeof block === 'string' ? block : { tabs: block.tabs.slice(0, 1) })),
+  }));
 const FIRST_TABLE = /(^\|.*\n)+/m;
 const AFTER_MARK = /(?<=^<!-- npm run docs writes the rest.*\n)[^]*/m;
 const PARTS = [
   ...Object.entries(TABLES).map(([filepath, text]) => [filepath, FIRST_TABLE, text]),
-  // The sections around these are about one provider's API and catalogue.
   [
     'docs/guides/receiving.md',
     AFTER_MARK,
-    `\n${sectionsAsMarkdown(
-      sections.slice(
-        1,
-        sections.findIndex(({ title }) => title === 'Call the API'),
-      ),
-    )}`,
+    `\n${sectionsAsMarkdown(excerpt).replace('(#rotate-the-secret)', '(formats.md#secrets)')}`,
   ],
 ];
 
