@@ -43,3 +43,20 @@ groups:
         for: 15m
         annotations:
           summary: Customers' emails are not being sent, and are given up after 7 days. `hookline doctor` has the cause.
+      - alert: HooklinePurgeLate
+        expr: max(hookline_purge_lag_seconds) > 3600
+        # Once a day the purge passes again over the old events that it had to keep, which shows as a short peak.
+        for: 1h
+        annotations:
+          summary: Data is kept beyond its retention, and the disk fills. Check the janitor's log and the load on Postgres.
+      - alert: HooklineRelayLate
+        expr: hookline_relay_lag_seconds > 60
+        for: 5m
+        annotations:
+          summary: Events wait at the relay {{ $labels.instance }}. Its log names the workspace and the cause.
+      - alert: HooklineRelayFails
+        # A relay that cannot read its source sees no lag.
+        expr: rate(hookline_relay_failures_total[2m]) > 0
+        for: 10m
+        annotations:
+          summary: The relay {{ $labels.instance }} keeps failing to read its source or to publish. Its log has the cause.

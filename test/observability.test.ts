@@ -43,7 +43,9 @@ test('the metrics are those that the manual lists and the alert rules use, with 
   const namesIn = (text) =>
     [...new Set(text.match(/hookline_\w+/g).map((name) => name.replace(/_(bucket|sum|count)$/, '')))].sort();
   expect(namesIn(served)).toEqual(namesIn(readFileSync('docs/running/observability.md', 'utf8')));
-  expect(namesIn(served)).toEqual(expect.arrayContaining(namesIn(readFileSync('docs/alerts.yml', 'utf8'))));
+  // Those of the relay are checked in test/deploy/chart.test.ts.
+  const alerted = namesIn(readFileSync('docs/alerts.yml', 'utf8')).filter((name) => !name.includes('_relay_'));
+  expect(namesIn(served)).toEqual(expect.arrayContaining(alerted));
   expect(served).not.toMatch(/"(ep|ws)_/);
   for (const { metricsUrl } of [api, worker, janitor])
     for (const path of ['/healthz', '/readyz']) expect((await fetch(metricsUrl + path)).status).toBe(200);

@@ -9,6 +9,7 @@ import { eraseDeletedWorkspaces, expire, purge } from '@hookline/core/retention'
 import { createRequeue } from '@hookline/core/sending';
 import type { Service } from '@hookline/runtime';
 import { exposeBacklog } from './backlog-metrics.ts';
+import { exposePurgeLag } from './purge-metrics.ts';
 import { runChores, type Duty } from './runner.ts';
 
 /** For chores that deliveries wait on, whatever the interval is set to. */
@@ -38,6 +39,7 @@ export function createDuties(): Record<string, Duty> {
 export function startJanitor(context: Context): Service {
   if (!context.settings.SMTP_URL) context.logger.warn('SMTP_URL is not set: emails wait, for up to 7 days');
   exposeBacklog(context);
+  exposePurgeLag(context);
   exposeEmailMetrics(context);
   const parts = [showSignsOfLife(context), runChores(context, createDuties())];
   return {

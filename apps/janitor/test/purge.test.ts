@@ -1,3 +1,4 @@
+import { measurePurgeLag } from '@hookline/core/retention';
 import { ok } from '../../../test/support/caller.ts';
 import { DAY } from '../../../test/support/clocked-system.ts';
 import { admin, chores, clock, MOMENT, setUp, system } from '../../../test/support/stage.ts';
@@ -29,6 +30,24 @@ describe('purge', () => {
       body: { error: { code: 'CURSOR_EXPIRED' } },
     });
     expect((await ok(workspace.get(`/events?cursor=${current.next_cursor}`))).data).toMatchObject([{ sequence: 3 }]);
+  });
+
+  test('its lag is the time since a retention ended, and 0 once it has caught up', async () => {
+    // What the test before has left.
+    clock.advance(100 * DAY);
+    await chores('purge');
+    await (await setUp({}, 200)).send();
+    const lagsAfter = async (seconds) => {
+      clock.advance(seconds);
+      const before = await measurePurgeLag(system.context);
+      await chores('purge');
+      return [before, await measurePurgeLag(system.context)];
+    };
+    expect([await lagsAfter(6 * DAY), await lagsAfter(DAY + 500), await lagsAfter(83 * DAY + 200)]).toEqual([
+      [0, 0],
+      [500, 0],
+      [700, 0],
+    ]);
   });
 
   test('a pending delivery and its event stay, and go once it has ended', async () => {

@@ -4,7 +4,7 @@ import { BrokerSource } from './brokers/broker-source.ts';
 import { findBroker } from './brokers/index.ts';
 import { compileTemplate } from './brokers/message-event.ts';
 import { checkReadiness, checkSetup } from './checks.ts';
-import { addGauge, createMetrics, type RelayMetrics } from './metrics.ts';
+import { addGauges, createMetrics, type RelayMetrics } from './metrics.ts';
 import { outboxSource } from './outbox-source.ts';
 import { Relay } from './relay.ts';
 import type { Source } from './source.ts';
@@ -49,7 +49,7 @@ export async function startRelay(settings: Settings, api: RelayTarget, logger: L
     logger,
     metrics,
   });
-  addGauge(metrics, source);
+  addGauges(metrics, source);
   await checkSetup(source, client).catch(async (error: unknown) => {
     await source.close();
     throw error;

@@ -1,5 +1,6 @@
 import { Counter, Gauge, Registry } from 'prom-client';
-import type { Source } from './source.ts';
+import { Lag } from './lag.ts';
+import type { Counts, Source } from './source.ts';
 
 export interface RelayMetrics {
   registry: Registry;
@@ -24,15 +25,32 @@ export function createMetrics(): RelayMetrics {
   return { registry, rows, failures };
 }
 
-export function addGauge({ registry }: RelayMetrics, source: Source): void {
+export function addGauges({ registry }: RelayMetrics, source: Source): void {
+  // The gauges of one scrape are collected at once, and share one count.
+  let counting: Promise<Counts | undefined> | undefined;
+  const count = (): Promise<Counts | undefined> =>
+    (counting ??= source
+      .count()
+      .catch(() => undefined)
+      .finally(() => (counting = undefined)));
   new Gauge({
     ...source.words.gauge,
     labelNames: ['state'] as const,
     registers: [registry],
     async collect() {
-      const counts = await source.count().catch(() => ({}));
+      const counts = await count();
       this.reset();
-      for (const [state, count] of Object.entries<number>(counts)) this.set({ state }, count);
+      if (counts) for (const state of ['waiting', 'refused'] as const) this.set({ state }, counts[state]);
+    },
+  });
+  const lag = new Lag();
+  new Gauge({
+    name: 'hookline_relay_lag_seconds',
+    help: 'How long scrapes have seen the oldest waiting row or message. NaN while the outbox cannot be read.',
+    registers: [registry],
+    async collect() {
+      const counts = await count();
+      this.set(counts ? lag.look(counts.span, performance.now()) : NaN);
     },
   });
 }

@@ -3,7 +3,7 @@
 import { LIMITS } from '@hookline/contract';
 import { readDatabaseUrl } from '@hookline/db/reads';
 import pg from 'pg';
-import { inAscii, type Refusal } from './source.ts';
+import { inAscii, type Counts, type Refusal } from './source.ts';
 import { Statements } from './statements.ts';
 import { WORKSPACE } from './table.ts';
 
@@ -157,12 +157,14 @@ export class Outbox {
     return rowCount ?? 0;
   }
 
-  async count(): Promise<{ waiting: number; refused: number }> {
-    const { rows } = await this.#statements.run<{ total: string; refused: string }>(
-      `SELECT count(*) AS total, count(error) AS refused FROM ${this.#table}`,
+  async count(): Promise<Counts> {
+    const { rows } = await this.#statements.run<Record<'total' | 'refused' | 'first' | 'last', string | null>>(
+      `SELECT count(*) AS total, count(error) AS refused, min(id) FILTER (WHERE error IS NULL) AS first, max(id) AS last
+       FROM ${this.#table}`,
     );
     const [total, refused] = [Number(rows[0]?.total), Number(rows[0]?.refused)];
-    return { waiting: total - refused, refused };
+    const span = total > refused ? { first: Number(rows[0]?.first), last: Number(rows[0]?.last) } : undefined;
+    return { waiting: total - refused, refused, span };
   }
 
   /** Runs each statement on no rows. It throws if the table, a column or a right is missing, or the server is read-only. */

@@ -11,6 +11,19 @@ export interface Refusal<Refused extends Item> {
   error: string;
 }
 
+/** Items have numbers that rise as they come. None that waits lies outside these. */
+export interface Span {
+  first: number;
+  last: number;
+}
+
+export interface Counts {
+  waiting: number;
+  refused: number;
+  /** Unless nothing waits. */
+  span: Span | undefined;
+}
+
 /** Where events wait until Hookline has them. An item is given again and again until it is removed or refused. */
 export interface Source<Own extends Item = Item> {
   readonly words: {
@@ -34,7 +47,7 @@ export interface Source<Own extends Item = Item> {
   remove(items: Own[]): Promise<number>;
   /** Sets items aside with their errors, and gives how many. */
   refuse(refusals: Refusal<Own>[]): Promise<number>;
-  count(): Promise<{ waiting: number; refused: number }>;
+  count(): Promise<Counts>;
   close(): Promise<void>;
 }
 

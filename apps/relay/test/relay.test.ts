@@ -109,6 +109,7 @@ test('a wrong row stays with the field and the fix, holds up no other, and is se
   );
   const metrics = await (await fetch(`${relay.metricsUrl}/metrics`)).text();
   expect(metrics).toContain('hookline_outbox_rows{state="refused"} 14');
+  expect(metrics).toContain('hookline_relay_lag_seconds 0\n');
 
   const later = await system.workspace({ id: 'later' });
   await outbox.sql(`UPDATE hookline_outbox SET error = NULL WHERE workspace_id = 'later'`);

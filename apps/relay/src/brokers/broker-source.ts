@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, type NewEvent } from '@hookline/contract';
 import { errorMessage, SetupError, throttledWarning, within, type Logger } from '@hookline/runtime';
 import type { Template } from '@hookline/signing/formats';
-import { inAscii, type Refusal, type Source } from '../source.ts';
+import { inAscii, type Counts, type Refusal, type Source } from '../source.ts';
 import { CONNECT_MS, type Broker, type Connection, type Receiver } from './broker.ts';
 import { Inbox, type Held } from './inbox.ts';
 import { eventOfMessage } from './message-event.ts';
@@ -95,7 +95,7 @@ export class BrokerSource implements Source<Held> {
     return length;
   }
 
-  async count(): Promise<{ waiting: number; refused: number }> {
+  async count(): Promise<Counts> {
     return this.#inbox.counts;
   }
 

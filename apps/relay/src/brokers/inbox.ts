@@ -1,9 +1,12 @@
 import { ApiError, LIMITS, type NewEvent } from '@hookline/contract';
+import type { Counts } from '../source.ts';
 import type { Message } from './broker.ts';
 
 /** A message that has been received and not yet acknowledged. */
 export interface Held {
   id: string;
+  /** Its place in the order of arrival. */
+  number: number;
   message: Message;
   event: NewEvent | ApiError;
   workspace: string;
@@ -21,6 +24,7 @@ export class Inbox {
   readonly #waiting = new Map<string, Set<Held>>();
   /** With their errors, until the broker has confirmed their dead letters. */
   readonly refused = new Map<Held, string>();
+  #arrived = 0;
   #count = 0;
   #bytes = 0;
 
@@ -28,18 +32,23 @@ export class Inbox {
     return this.#count < MOST.messages && this.#bytes < MOST.bytes;
   }
 
-  get counts(): { waiting: number; refused: number } {
-    return { waiting: this.#count - this.refused.size, refused: this.refused.size };
+  get counts(): Counts {
+    let first = this.#arrived - this.#unread.length + 1;
+    for (const [oldest] of this.#waiting.values()) first = Math.min(first, oldest?.number ?? first);
+    const waiting = this.#count - this.refused.size;
+    return { waiting, refused: this.refused.size, span: waiting > 0 ? { first, last: this.#arrived } : undefined };
   }
 
   add(message: Message): void {
     this.#unread.push(message);
+    this.#arrived++;
     this.#count++;
     this.#bytes += message.body.length;
   }
 
   /** Reads the new messages, and gives the workspaces that have any. */
   sort(read: (message: Message) => NewEvent): string[] {
+    let number = this.#arrived - this.#unread.length;
     for (const message of this.#unread.splice(0)) {
       let event: Held['event'];
       try {
@@ -50,7 +59,7 @@ export class Inbox {
       }
       const workspace = (!(event instanceof ApiError) && event.workspace_id) || UNREADABLE;
       const line = this.#waiting.get(workspace) ?? new Set();
-      this.#waiting.set(workspace, line.add({ id: message.id, message, event, workspace }));
+      this.#waiting.set(workspace, line.add({ id: message.id, number: ++number, message, event, workspace }));
     }
     return [...this.#waiting.keys()].sort();
   }

@@ -1,3 +1,3 @@
 export { eraseDeletedWorkspaces } from './erase-deleted-workspaces.ts';
 export { expire } from './expire.ts';
-export { purge } from './purge.ts';
+export { measurePurgeLag, purge } from './purge.ts';

@@ -204,3 +204,13 @@ export async function* purge({ db, clock, policies }: Context): Steps {
     yield count;
   } while (waiting.length > 0);
 }
+
+/** In seconds. An event that has to stay does not count once the sweep has passed it. */
+export async function measurePurgeLag({ db, clock, policies }: Context): Promise<number> {
+  let longestMs = 0;
+  for (const target of await listTargets(db, { policies, now: clock.now() })) {
+    const ofDeliveries = target.deliveryCutoff.getTime() - (target.firstEndedAt?.getTime() ?? Infinity);
+    longestMs = Math.max(longestMs, ofDeliveries, target.eventCutoff.getTime() - target.sweptUntil.getTime());
+  }
+  return longestMs / 1000;
+}
