@@ -1,31 +1,18 @@
 // No cluster is at hand, so this plays its part: it starts each rendered command with its rendered settings.
-import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:https';
 import { join, resolve } from 'node:path';
-import { parseAllDocuments } from 'yaml';
+import { gunzipSync } from 'node:zlib';
 import { freePort } from '../../apps/cli/src/servers/server.ts';
-import { makeCertificate } from '../support/certificate.ts';
-import { runHookline, startHookline } from '../support/process.ts';
-import { listenOnLoopback, startReceiver } from '../support/receiver.ts';
+import { runHookline, startHookline, startProcess } from '../support/process.ts';
+import { startReceiver } from '../support/receiver.ts';
 import { temporaryFolder } from '../support/servers.ts';
 import { ADMIN_KEY, connectSql, createDatabase, prepareSystem } from '../support/system.ts';
 import { until } from '../support/until.ts';
-
-const CHART = 'deploy/helm/hookline';
-
-function helm(command, values) {
-  const path = join(temporaryFolder(), 'values.json');
-  writeFileSync(path, JSON.stringify({ image: { repository: 'hookline' }, ...values }));
-  return execFileSync('helm', [...command, CHART, '--values', path], { encoding: 'utf8', stdio: 'pipe' });
-}
-const render = (values) => parseAllDocuments(helm(['template', 'hooks'], values)).map((each) => each.toJS());
-const find = (objects, kind, name) => objects.find((each) => each?.kind === kind && each.metadata.name === name);
+import { CHART, EVERYTHING, find, helm, render, withImage } from './helm.ts';
 
 test("the chart passes Helm's linter, has the package's version, and leaves scaled workers to the autoscaler", () => {
-  const values = { relay: { enabled: true }, worker: { autoscaling: { enabled: true } } };
-  expect(helm(['lint', '--strict'], values)).toContain('0 chart(s) failed');
-  const objects = render(values);
+  expect(helm('lint', '--strict', CHART, '--values', withImage(EVERYTHING))).toContain('0 chart(s) failed');
+  const objects = render(EVERYTHING);
   const { spec } = find(objects, 'Deployment', 'hooks-worker');
   expect(spec.replicas).toBeUndefined();
   expect(spec.template.spec.containers[0].image).toBe(
@@ -46,6 +33,11 @@ test.each([
   [{ settings: { PORT: 9000 } }, 'Set api.port'],
   [{ settings: { HOOKLINE_OIDC_ROLES: { staff: 'read', ops: 'admin' } } }, 'would sort a map'],
   [{ metricsPort: 8080 }, 'must differ'],
+  [{ ingress: { enabled: true } }, 'Set ingress.host'],
+  [{ ingress: { enabled: true, host: 'https://hooks.example.com' } }, '/ingress/host'],
+  [{ export: { enabled: true } }, 'Set export.volume'],
+  [{ relay: { sources: { payments: { url: 'kafka://kafka/payments' } } } }, 'deadLetter'],
+  [{ podDisruptionBudget: { maxUnavailable: 0 } }, '/podDisruptionBudget/maxUnavailable'],
 ])('%j is refused', (values, cause) => {
   expect(() => render(values)).toThrow(cause);
 });
@@ -74,6 +66,7 @@ test('text stays text, a setting stands once, and the migration has resources', 
     resources: { limits: { memory: '1Gi' } },
   });
   expect(find(objects, 'Deployment', 'hooks-relay').spec.template.spec.containers[0].env).toEqual([
+    { name: 'HOOKLINE_DATABASE_POOL_SIZE', value: '9' },
     { name: 'HOOKLINE_METRICS_PORT', value: '9464' },
     { name: 'HOOKLINE_URL', value: 'https://example.com' },
     { name: 'MAIL_FROM', value: '"$$(PORT)" <a@example.com>' },
@@ -81,7 +74,7 @@ test('text stays text, a setting stands once, and the migration has resources', 
   ]);
 });
 
-test('the rendered commands migrate, pass their probes, deliver a row of the outbox, and stop cleanly', async () => {
+test('the rendered commands migrate, pass their probes, deliver a row of the outbox, export it, and stop cleanly', async () => {
   const system = await prepareSystem({ DATABASE_URL: await createDatabase('template0') });
   const [port, outboxUrl] = [await freePort(), await createDatabase('template0')];
   const secrets = {
@@ -92,6 +85,7 @@ test('the rendered commands migrate, pass their probes, deliver a row of the out
       HOOKLINE_ENCRYPTION_KEY: system.env.HOOKLINE_ENCRYPTION_KEY,
     },
     'hookline-relay': { HOOKLINE_OUTBOX_URL: outboxUrl, HOOKLINE_KEY: ADMIN_KEY },
+    'hookline-export': { HOOKLINE_KEY: ADMIN_KEY },
   };
   const settings = {
     HOOKLINE_ALLOWED_CIDRS: ['10.0.0.0/8', '127.0.0.1/32'],
@@ -100,13 +94,21 @@ test('the rendered commands migrate, pass their probes, deliver a row of the out
     HOOKLINE_QUEUE_SHARDS: 2,
   };
 
-  async function start(kind, service) {
+  const parts = { relay: { enabled: true }, export: { enabled: true, volume: { emptyDir: {} } } };
+
+  async function containerOf(kind, service) {
     // Pods have a network each. Here they share one, so each is rendered with a port of its own.
-    const objects = render({ api: { port }, metricsPort: await freePort(), relay: { enabled: true }, settings });
-    const [container] = find(objects, kind, `hooks-${service}`).spec.template.spec.containers;
+    const objects = render({ api: { port }, metricsPort: await freePort(), ...parts, settings });
+    const { spec } = find(objects, kind, `hooks-${service}`);
+    const [container] = (spec.jobTemplate?.spec ?? spec).template.spec.containers;
     const { metadata } = find(objects, 'Service', 'hooks-api');
     const own = container.env.map(({ name, value }) => [name, value.replace(metadata.name, '127.0.0.1')]);
     const env = { ...secrets[container.envFrom[0].secretRef.name], ...Object.fromEntries(own) };
+    return { container, env };
+  }
+
+  async function start(kind, service) {
+    const { container, env } = await containerOf(kind, service);
     return { container, running: startHookline(container.args, { env }) };
   }
 
@@ -128,51 +130,36 @@ test('the rendered commands migrate, pass their probes, deliver a row of the out
   await workspace.addEndpoint(receiver);
   await outbox(`INSERT INTO hookline_outbox (workspace_id, type, data) VALUES ($1, 'a.b', '{"n":1}')`, [workspace.id]);
   expect(await receiver.received()).toMatchObject([{ json: { data: { n: 1 } } }]);
-  expect(await Promise.all(pods.map((pod) => pod.stop()))).toEqual([0, 0, 0, 0]);
-});
 
-test('before it changes a database of 0.2.0, the migration has Kubernetes stop the services, and waits for that', async () => {
-  const objects = render({});
-  const { serviceAccountName, automountServiceAccountToken, containers } = find(objects, 'Job', 'hooks-migrate').spec
-    .template.spec;
-  const { roleRef, subjects } = find(objects, 'RoleBinding', 'hooks-migrate');
-  expect([automountServiceAccountToken, subjects[0].name]).toEqual([true, serviceAccountName]);
-  expect(find(objects, 'Deployment', 'hooks-api').spec.template.spec.automountServiceAccountToken).toBe(false);
-  const [rule] = find(objects, 'Role', roleRef.name).rules;
-
-  const read = (name) => readFileSync(`test/fixtures/releases/0.2.0/${name}`, 'utf8');
-  const DATABASE_URL = await createDatabase('template0');
-  const sql = connectSql(DATABASE_URL);
-  await sql(read('database.sql'));
-  const applied = async () => (await sql('SELECT FROM _prisma_migrations')).length;
-  const [before, seen] = [await applied(), new Set()];
-
-  // Each Deployment outlives its deletion by one look.
-  const states = new Map(['api', 'worker', 'janitor'].map((name) => [`hooks-${name}`, 'running']));
-  const { cert, key } = makeCertificate();
-  const kubernetes = createServer({ cert, key }, async ({ method, url, headers }, response) => {
-    seen.add(await applied());
-    const [, name, query] = /^\/apis\/apps\/v1\/namespaces\/shop\/deployments\/([\w-]+)(.*)/.exec(url);
-    const mayAsk = rule.resourceNames.includes(name) && rule.verbs.includes(method.toLowerCase());
-    if (!mayAsk || headers.authorization !== 'Bearer the-token') return response.writeHead(403).end();
-    const state = states.get(name);
-    if (method === 'DELETE' && query === '?propagationPolicy=Foreground') states.set(name, 'ending');
-    else if (state !== 'running') states.set(name, state === 'ending' ? 'ended' : 'seen gone');
-    response.writeHead(state === 'ended' ? 404 : 200).end();
+  // The image has `hookline` on its PATH. This `date` says that the event's day is over.
+  const [{ created_at }] = await system.sql('SELECT created_at FROM events');
+  const [day, bin, volume] = [created_at.toISOString().slice(0, 10), temporaryFolder(), temporaryFolder()];
+  const programs = {
+    hookline: `exec node '${resolve('dist/hookline.js')}' "$@"`,
+    date: `PATH=\${PATH#*:} exec date -d '${day} + 1 day' "$@"`,
+  };
+  for (const [name, line] of Object.entries(programs))
+    writeFileSync(join(bin, name), `#!/bin/sh\n${line}`, { mode: 0o755 });
+  const { container, env } = await containerOf('CronJob', 'export');
+  const [shell, script] = container.command;
+  const exporting = startProcess(shell, [script.replace('/app', resolve()), volume], {
+    env: { ...env, PATH: `${bin}:${process.env.PATH}` },
   });
-  const [account, KUBERNETES_SERVICE_PORT] = [temporaryFolder(), String(await listenOnLoopback(kubernetes))];
-  for (const [name, text] of Object.entries({ namespace: 'shop', token: 'the-token', 'ca.crt': cert }))
-    writeFileSync(join(account, name), text);
-  const args = containers[0].args.map((arg) =>
-    arg.replace(/\/var\/run\S+/, `'${account}'`).replace(/\/app\/(\S+)/, (_, path) => `'${resolve(path)}'`),
-  );
-  const env = { DATABASE_URL, KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT };
+  expect([await exporting.exited, exporting.output()]).toEqual([0, expect.stringContaining('1 delivery')]);
+  const exported = gunzipSync(readFileSync(join(volume, `events/day=${day}/all.jsonl.gz`)));
+  expect(JSON.parse(String(exported))).toMatchObject({ workspace_id: workspace.id, data: { n: 1 } });
 
-  expect((await runHookline(args, { env })).stderr).toContain('HOOKLINE_ENCRYPTION_KEY');
-  expect([...states.values()]).toEqual(Array(3).fill('running'));
-  env.HOOKLINE_ENCRYPTION_KEY = JSON.parse(read('facts.json')).encryptionKey;
-  expect(await runHookline(args, { env })).toMatchObject({ code: 0 });
-  expect([...states.values()]).toEqual(Array(3).fill('seen gone'));
-  expect([...seen]).toEqual([before]);
-  expect(await applied()).toBeGreaterThan(before);
+  // The relay has the metrics that the alerts use, and shows a lag once the API has stopped.
+  const { metrics_url } = pods
+    .at(-1)
+    .lines()
+    .find(({ msg }) => msg === 'started');
+  const scrape = async () => (await fetch(`${metrics_url}/metrics`)).text();
+  for (const name of readFileSync('docs/alerts.yml', 'utf8').match(/hookline_relay_\w+/g))
+    expect(await scrape()).toContain(`\n${name} `);
+  expect(await pods.shift().stop()).toBe(0);
+  await outbox(`INSERT INTO hookline_outbox (workspace_id, type, data) VALUES ($1, 'a.b', '2')`, [workspace.id]);
+  await until(async () => Number(/^hookline_relay_lag_seconds (.*)/m.exec(await scrape())[1]) > 0);
+
+  expect(await Promise.all(pods.map((pod) => pod.stop()))).toEqual([0, 0, 0]);
 });

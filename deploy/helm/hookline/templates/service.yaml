@@ -1,10 +1,8 @@
-{{- $context := dict "root" . "service" "api" }}
+{{- $api := dict "root" . "component" "api" }}
 apiVersion: v1
 kind: Service
-metadata:
-  name: {{ .Release.Name }}-api
-  labels: {{- include "hookline.labels" $context | nindent 4 }}
+metadata: {{- include "hookline.metadata" $api | nindent 2 }}
 spec:
-  selector: {{- include "hookline.labels" $context | nindent 4 }}
+  selector: {{- include "hookline.labels" $api | nindent 4 }}
   ports:
     - { name: http, port: {{ .Values.api.port }}, targetPort: http }

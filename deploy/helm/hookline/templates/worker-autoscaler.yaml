@@ -1,11 +1,9 @@
 {{- if .Values.worker.autoscaling.enabled }}
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
-metadata:
-  name: {{ .Release.Name }}-worker
-  labels: {{- include "hookline.labels" (dict "root" . "service" "worker") | nindent 4 }}
+metadata: {{- include "hookline.metadata" (dict "root" . "component" "worker") | nindent 2 }}
 spec:
-  scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: {{ .Release.Name }}-worker }
+  scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: {{ include "hookline.name" . }}-worker }
   {{- with .Values.worker.autoscaling }}
   minReplicas: {{ .minReplicas }}
   maxReplicas: {{ .maxReplicas }}
