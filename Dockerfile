@@ -1,3 +1,12 @@
+# For Compose. It holds nothing of the source, because Compose restarts Postgres and Redis whenever this image changes.
+FROM node:24-slim AS keys
+COPY docker/make-keys.js /app/make-keys.mjs
+# A new volume takes its owner from the folder that it is mounted on.
+RUN install -d -o node -g node /keys
+USER node
+WORKDIR /keys
+ENTRYPOINT ["node", "/app/make-keys.mjs"]
+
 # Only what says which packages to install, so that a change of the source leaves both installs in the cache.
 FROM node:24-slim AS manifests
 WORKDIR /source

@@ -84,7 +84,7 @@ x-service: &service
   # An attempt may take 30 s, and is then recorded.
   stop_grace_period: 45s
   depends_on:
-    # With `restart`, Compose stops the services before it replaces `migrate` with a new release's.
+    # With `restart`, Compose stops the services before it runs a new release's `migrate`.
     migrate: { condition: service_completed_successfully, restart: true }
     redis: { condition: service_healthy }
   healthcheck:
@@ -92,9 +92,9 @@ x-service: &service
     test: [CMD, node, /app/docker/check-health.js, 'http://127.0.0.1:9464/readyz']
 
 services:
+  # It takes no settings. A change here replaces Postgres and Redis, before the workers have recorded what is in flight.
   keys:
-    <<: *hookline
-    entrypoint: [node, /app/docker/make-keys.js]
+    build: { context: ., target: keys }
     volumes: ['keys:/keys']
 
   postgres:

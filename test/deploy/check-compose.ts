@@ -73,7 +73,8 @@ async function checkNewInstallation(project) {
   const { compose, up, containers } = project;
   const host = await startHostReceiver();
   const arrives = (data) => until(() => host.arrived.includes(data), PATIENCE_MS);
-  let api;
+  const servers = async () => [...(await containers('postgres')), ...(await containers('redis'))].map(({ Id }) => Id);
+  let api, firstServers;
 
   await step('Up, and an event reaches the demo receiver', async () => {
     project.checkOut();
@@ -83,6 +84,7 @@ async function checkNewInstallation(project) {
     await demoReceives(project, 'invoice.paid');
     assert.match(await (await fetch(`${project.url}/admin`)).text(), /<html/);
     await compose('exec', '-T', 'api', 'hookline', 'doctor');
+    firstServers = await servers();
   });
 
   await step('An endpoint on the host is refused until it is allowed, and settings are passed on', async () => {
@@ -146,6 +148,7 @@ async function checkNewInstallation(project) {
     await follow(project, '# prints the admin key');
     await ready(project);
     assert.match(await compose('exec', '-T', '-e', 'CHANGED=1', 'api', 'hookline', 'relay', '--print-sql'), /check-\d/);
+    assert.deepEqual(await servers(), firstServers, 'A new setting or build has replaced Postgres or Redis.');
   });
 
   let insert;
