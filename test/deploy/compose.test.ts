@@ -12,8 +12,11 @@ test('every setting is passed on, but for those of the volume `keys` and those t
   const pages = readdirSync('docs', { recursive: true }).filter((name) => name.endsWith('.md'));
   const ofTracing = pages.flatMap((name) => readFileSync(`docs/${name}`, 'utf8').match(/\bOTEL_\w*[A-Z]\b/g) ?? []);
   const names = [...new Set([...Object.keys(settingsSchema.shape), ...ofTracing])];
-  const { worker, relay } = servicesWith(Object.fromEntries(names.map((name) => [name, '4321'])));
-  const missing = ({ environment }) => names.filter((name) => !environment[name]?.endsWith('4321')).sort();
+  // Compose would follow those of tracing itself, so they stay unset. It shows an unset one that it would pass on as null.
+  const given = Object.fromEntries(names.filter((name) => !name.startsWith('OTEL_')).map((name) => [name, '4321']));
+  const { worker, relay } = servicesWith(given);
+  const isPassed = (name, value) => (name in given ? value?.endsWith('4321') : value === null);
+  const missing = ({ environment }) => names.filter((name) => !isPassed(name, environment[name])).sort();
   expect(missing(relay)).toEqual([
     'DATABASE_URL',
     'HOOKLINE_ADMIN_KEY',
