@@ -8,6 +8,7 @@ import { listenOnLoopback } from '../support/receiver.ts';
 import { kafkaSource, rabbitSource, sqsSource } from '../support/sources.ts';
 import { ADMIN_KEY, startSystem } from '../support/system.ts';
 import { until } from '../support/until.ts';
+import { serve, startGateway } from './gateway.ts';
 
 const certificate = makeCertificate();
 const [system, kafka, rabbit, moto] = await Promise.all([
@@ -56,28 +57,6 @@ const numbered = (workspace, from, count) =>
     lane: n % 4,
     body: lineOf(workspace, n),
   }));
-
-/** A request that is cut off on either side, as by a kill or the clean-up, just ends. */
-const serve = (answer) =>
-  createServer((request, response) => void answer(request, response).catch(() => response.destroy()));
-
-/** Stands before the API. Until `mend`, it passes each batch on and never answers. */
-async function startGateway() {
-  let isMended = false;
-  const server = serve(async (request, response) => {
-    const { method, headers } = request;
-    const body = method === 'POST' ? Buffer.concat(await request.toArray()) : undefined;
-    const own = { authorization: headers.authorization, 'content-type': 'application/json' };
-    const answer = await fetch(system.url + request.url, { method, body, headers: own });
-    const text = await answer.text();
-    if (!body || isMended) response.writeHead(answer.status, { 'content-type': 'application/json' }).end(text);
-  });
-  const mend = () => {
-    isMended = true;
-    server.closeAllConnections();
-  };
-  return { mend, url: `http://127.0.0.1:${await listenOnLoopback(server)}` };
-}
 
 function expectEachOnce(data, count, inOrder) {
   const numbers = data.map(Number);
@@ -128,7 +107,7 @@ test.concurrent.each(KINDS)(
     const [source, workspace, gateway] = await Promise.all([
       create(SOURCES[kind]('killed')),
       system.workspace(),
-      startGateway(),
+      startGateway(system),
     ]);
     await source.send(numbered(workspace, 0, count));
     const killed = await startRelay(source, { HOOKLINE_URL: gateway.url });
@@ -176,7 +155,7 @@ test.concurrent('Kafka: brokers that go away and come back lose and double nothi
   const [source, workspace, gateway] = await Promise.all([
     create(kafkaSource(own, 'outage')),
     system.workspace(),
-    startGateway(),
+    startGateway(system),
   ]);
   await source.send(numbered(workspace, 0, 200));
   const relay = await startRelay(source, { HOOKLINE_URL: gateway.url });
@@ -282,7 +261,7 @@ test('RabbitMQ: killing the broker between a commit and its acknowledgement lose
   const [source, workspace, gateway] = await Promise.all([
     create(rabbitSource(rabbit, 'crash')),
     system.workspace(),
-    startGateway(),
+    startGateway(system),
   ]);
   await source.send(numbered(workspace, 0, 1500));
   const relay = await startRelay(source, { HOOKLINE_URL: gateway.url });
