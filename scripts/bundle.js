@@ -1,7 +1,13 @@
-// Makes `dist/`: the command, the two libraries with their types, and the portal.
-import { execFileSync } from 'node:child_process';
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+// Makes `dist/`: the command, the libraries with their types, and the portal.
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { writeDeclarations } from './declarations.js';
+
+const LIBRARIES = {
+  signing: 'packages/signing/src/index.ts',
+  client: 'packages/client/src/index.ts',
+  testing: 'apps/cli/src/testing/index.ts',
+};
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const common = {
@@ -20,9 +26,12 @@ await build({
   entryPoints: { hookline: 'apps/cli/src/main.ts', 'worker-thread': 'apps/cli/src/worker-thread.ts' },
   splitting: true,
 });
+// `testing` imports the package's own client, since a second copy of `RawJson` or of an error would be another class.
 await build({
   ...common,
-  entryPoints: { signing: 'packages/signing/src/index.ts', client: 'packages/client/src/index.ts' },
+  entryPoints: LIBRARIES,
+  alias: { '@hookline/client': 'hookline/client' },
+  external: ['hookline/client'],
 });
 cpSync('apps/portal/dist', 'dist/portal', { recursive: true });
 // Redoc would fetch its logo from its makers' server, and the reference loads nothing from elsewhere.
@@ -30,12 +39,4 @@ const redoc = 'node_modules/redoc/bundles/redoc.standalone.js';
 writeFileSync('dist/portal/redoc.js', readFileSync(redoc, 'utf8').replace(/https:[\w./]+logo-mini\.svg/, 'data:,'));
 cpSync(`${redoc}.LICENSE.txt`, 'dist/portal/redoc.standalone.js.LICENSE.txt');
 
-execFileSync('tsc', ['-p', 'tsconfig.libraries.json'], { stdio: 'inherit' });
-// An installed package has no workspaces, and its declarations stand for JavaScript files.
-for (const file of readdirSync('dist/types', { recursive: true }).filter((name) => name.endsWith('.d.ts'))) {
-  const text = readFileSync(`dist/types/${file}`, 'utf8');
-  writeFileSync(
-    `dist/types/${file}`,
-    text.replace(/@hookline\/(\w+)/g, '../../$1/src/index.ts').replace(/\.ts(["'])/g, '.js$1'),
-  );
-}
+writeDeclarations(Object.values(LIBRARIES));

@@ -1,24 +1,10 @@
-import { execFile } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { ok } from '../support/caller.ts';
-import { temporaryFolder } from '../support/servers.ts';
 import { startSystem } from '../support/system.ts';
+import { createProject } from './project.ts';
 
 // In a project of their own, since the generator needs an older TypeScript than ours.
 const TOOLS = ['@redocly/cli@2.83.0', 'openapi-typescript@7.13.0', 'openapi-fetch@0.17.0', 'typescript@5.9.3'];
-const project = temporaryFolder();
-const env = {
-  ...process.env,
-  npm_config_local_prefix: undefined,
-  REDOCLY_TELEMETRY: 'off',
-  REDOCLY_SUPPRESS_UPDATE_NOTICE: 'true',
-};
-const run = (command, ...args) =>
-  promisify(execFile)(command, args, { cwd: project, env }).catch((error) => {
-    throw new Error(`${error.message}\n${error.stdout}`);
-  });
+const { run, write, install } = createProject({ REDOCLY_TELEMETRY: 'off', REDOCLY_SUPPRESS_UPDATE_NOTICE: 'true' });
 
 const CATALOGUE = {
   'invoice.paid': { schema: { type: 'object', properties: { amount: { type: 'string' } } }, example: { amount: '1' } },
@@ -47,10 +33,9 @@ test("Redocly's linter accepts openapi.json with a catalogue, and a client gener
   for (const [name, fields] of Object.entries(CATALOGUE))
     await ok(system.admin.put(`/event-types/${name}`, { description: 'It has happened.', ...fields }));
   const workspace = await system.workspace();
-  writeFileSync(join(project, 'package.json'), '{"type":"module"}');
-  writeFileSync(join(project, 'openapi.json'), (await system.admin.get('~/openapi.json')).text);
-  writeFileSync(
-    join(project, 'publish.ts'),
+  write('openapi.json', (await system.admin.get('~/openapi.json')).text);
+  write(
+    'publish.ts',
     `import createClient from 'openapi-fetch';
      import type { paths } from './api.js';
      const client = createClient<paths>({ baseUrl: '${system.url}', headers: { authorization: 'Bearer ${workspace.key}' } });
@@ -58,10 +43,10 @@ test("Redocly's linter accepts openapi.json with a catalogue, and a client gener
      const id: string | undefined = data?.id;
      console.log(id);`,
   );
-  await run('npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', ...TOOLS);
+  await install(...TOOLS);
   await run('npx', 'redocly', 'lint', 'openapi.json', '--format=stylish');
   await run('npx', 'openapi-typescript', 'openapi.json', '--output', 'api.d.ts');
   await run('npx', 'tsc', '--strict', '--module', 'nodenext', '--target', 'es2022', 'publish.ts');
-  const id = (await run(process.execPath, 'publish.js')).stdout.trim();
+  const id = (await run(process.execPath, 'publish.js')).trim();
   expect(await ok(workspace.get(`/events/${id}`))).toMatchObject({ data: { amount: '49.00' } });
 }, 300_000);

@@ -1,36 +1,22 @@
-import { execFile } from 'node:child_process';
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { promisify } from 'node:util';
 import { onCleanUp } from '../support/clean-up.ts';
 import { startProcess } from '../support/process.ts';
 import { startReceiver } from '../support/receiver.ts';
-import { temporaryFolder } from '../support/servers.ts';
 import { until } from '../support/until.ts';
+import { createProject, INSTALL_TIMEOUT_MS, pack } from './project.ts';
+import { describeTestingLibrary } from './testing-library.ts';
 
-const INSTALL_TIMEOUT_MS = 300_000;
-const project = temporaryFolder();
+const project = createProject();
 const { devDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-// `npm test` exports this checkout's prefix, which would make it the project to install in.
-const env = { ...process.env, npm_config_local_prefix: undefined };
-
-async function run(cwd, command, ...args) {
-  const { stdout } = await promisify(execFile)(command, args, { cwd, env }).catch((error) => {
-    throw new Error(`${error.message}\n${error.stdout}`);
-  });
-  return stdout;
-}
-
-beforeAll(async () => {
-  const packed = await run('.', 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', project);
-  writeFileSync(join(project, 'package.json'), '{"type":"module"}');
-  const packages = [`./${packed.trim().split('\n').at(-1)}`, `@types/node@${devDependencies['@types/node']}`];
-  await run(project, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', ...packages);
-}, INSTALL_TIMEOUT_MS);
+beforeAll(
+  async () => project.install((await pack()).hookline, `@types/node@${devDependencies['@types/node']}`),
+  INSTALL_TIMEOUT_MS,
+);
 
 test('`npx hookline start` migrates, delivers, and serves the portal and the reference', async () => {
-  const npx = startProcess('npx', ['--no', 'hookline', 'start'], { cwd: project, env: { PORT: '0' } });
+  const npx = startProcess('npx', ['--no', 'hookline', 'start'], { cwd: project.folder, env: { PORT: '0' } });
   // npx runs it in a shell, which passes on no signal.
   const { pid } = await until(() => npx.lines()[0] ?? !npx.isRunning());
   onCleanUp(() => pid && process.kill(pid) && npx.exited);
@@ -42,7 +28,7 @@ test('`npx hookline start` migrates, delivers, and serves the portal and the ref
     const hookline = new Hookline(${JSON.stringify({ url, key, workspaceId: 'demo' })});
     await hookline.request('POST /webhook-endpoints', { body: { url: '${receiver.url}', events: ['*'] } });
     console.log((await hookline.publish({ type: 'invoice.paid', data: {} })).id);`;
-  const id = await run(project, process.execPath, '--input-type=module', '-e', script);
+  const id = await project.evaluate(script);
   expect(await receiver.received()).toMatchObject([{ json: { id: id.trim() } }]);
 
   for (const path of ['/portal', '/docs']) {
@@ -57,18 +43,19 @@ test.each([
   ['signing', 'verifyWebhook'],
   ['client', 'Hookline'],
 ])('hookline/%s loads with no other file of the package, and no dependency', async (library, name) => {
-  const bare = temporaryFolder();
+  const bare = createProject();
   for (const file of ['package.json', `dist/${library}.js`])
-    cpSync(join(project, 'node_modules/hookline', file), join(bare, 'node_modules/hookline', file));
+    cpSync(join(project.folder, 'node_modules/hookline', file), join(bare.folder, 'node_modules/hookline', file));
   const script = `import { ${name} } from 'hookline/${library}'; console.log(typeof ${name});`;
-  expect(await run(bare, process.execPath, '--input-type=module', '-e', script)).toBe('function\n');
+  expect(await bare.evaluate(script)).toBe('function\n');
 });
 
 test("the libraries' types check in a strict project, and catch mistakes", async () => {
-  writeFileSync(
-    join(project, 'consumer.ts'),
+  project.write(
+    'consumer.ts',
     `import { Hookline, type Receipt } from 'hookline/client';
     import { verify } from 'hookline/signing';
+    import { startHookline } from 'hookline/testing';
 
     const hookline = new Hookline({ url: '' });
     const receipt: Receipt = await hookline.publish({ type: 'invoice.paid', data: {} });
@@ -87,8 +74,16 @@ test("the libraries' types check in a strict project, and catch mistakes", async
     await hookline.request('GET /webhook-endpoints/{id}');
     verify('', new Headers(), { secret: '' }).timestamp satisfies Date;
     // @ts-expect-error
-    verify({}, {}, { secret: '' });`,
+    verify({}, {}, { secret: '' });
+
+    const { client, receive } = await startHookline<{ paid: { amount: string }; left: null }>();
+    // @ts-expect-error
+    await client.publish({ type: 'paid', data: null });
+    const event = await (await receive({ workspaceId: 'demo' })).next();
+    if (event.type === 'paid') event.data.amount satisfies string;`,
   );
   const options = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'es2022', '--types', 'node'];
-  expect(await run(project, resolve('node_modules/.bin/tsc'), ...options, 'consumer.ts')).toBe('');
+  expect(await project.run(resolve('node_modules/.bin/tsc'), ...options, 'consumer.ts')).toBe('');
 });
+
+describe('hookline/testing', () => describeTestingLibrary(project));

@@ -1,17 +1,19 @@
-import {
-  memberOf,
-  membersOf,
-  type FeedEvent,
-  type InputOf,
-  type NewEvent,
-  type Page,
-  type Receipt,
-} from '@hookline/contract';
+import { memberOf, membersOf, type RawJson } from '@hookline/contract/json-text';
+import type { FeedEvent, NewEvent, Page, Receipt, Routes } from './api-types.ts';
 import type { Answer, ArgumentList, CallOptions, ItemOf, ListOperation, Operation } from './operations.ts';
 import { receiptIn, receiptsIn, repeatsIn } from './receipts.ts';
 import { send, wait, type Call, type ClientOptions, type HooklineError } from './transport.ts';
 
-export interface FeedOptions extends CallOptions, InputOf<'listEvents', 'query'> {
+/** An event of one of the types in `Events`, with that type's data. */
+export type EventToPublish<Events> = keyof Events extends never
+  ? NewEvent
+  : {
+      [Type in keyof Events & string]: Omit<NewEvent, 'type' | 'data'> & { type: Type; data: Events[Type] | RawJson };
+    }[keyof Events & string];
+
+type FeedQuery = Routes['GET /events']['query'];
+
+export interface FeedOptions extends CallOptions, FeedQuery {
   /** At the end of the feed, wait for more. */
   follow?: boolean;
   /** How often to look while following. A second unless given. */
@@ -32,7 +34,7 @@ export interface FeedItem {
 }
 
 /** The key makes it safe to send again. */
-function withKey(event: NewEvent): NewEvent {
+function withKey(event: Pick<NewEvent, 'idempotency_key'>): object {
   return { ...event, idempotency_key: event.idempotency_key ?? crypto.randomUUID() };
 }
 
@@ -41,7 +43,8 @@ function isRepeatable(operation: Operation, { idempotencyKey }: Call): boolean {
   return (idempotencyKey ? /^(GET|PUT|POST) / : /^(GET|PUT) /).test(operation);
 }
 
-export class Hookline {
+/** `Events` maps each event type to its data. Without it, any event may be published. */
+export class Hookline<Events extends object = object> {
   readonly #options: ClientOptions;
 
   constructor(options: ClientOptions) {
@@ -49,12 +52,15 @@ export class Hookline {
   }
 
   /** `data` may be a `RawJson`, which is sent as it is. */
-  async publish(event: NewEvent, options: CallOptions = {}): Promise<Receipt> {
+  async publish(event: EventToPublish<Events>, options: CallOptions = {}): Promise<Receipt> {
     return receiptIn(await send(this.#options, 'POST /events', { ...options, body: withKey(event) }, true));
   }
 
   /** Up to 1,000 events, all or nothing. */
-  async publishBatch(events: NewEvent[], { onRepeat, ...options }: BatchOptions = {}): Promise<Receipt[]> {
+  async publishBatch(
+    events: EventToPublish<Events>[],
+    { onRepeat, ...options }: BatchOptions = {},
+  ): Promise<Receipt[]> {
     const startedAt = performance.now();
     // A try that failed may still have been committed. The server then calls this call's own events repeats too.
     let mayBeCommitted = false;

@@ -1,4 +1,4 @@
-export { RawJson } from '@hookline/contract';
+export { RawJson } from '@hookline/contract/json-text';
 export type {
   AuditEntry,
   Cancellation,
@@ -26,7 +26,7 @@ export type {
   TypeCheck,
   Usage,
   Workspace,
-} from '@hookline/contract';
-export { Hookline, type BatchOptions, type FeedItem, type FeedOptions } from './client.ts';
+} from './api-types.ts';
+export { Hookline, type BatchOptions, type EventToPublish, type FeedItem, type FeedOptions } from './client.ts';
 export type { Answer, ArgumentList, Arguments, Operation } from './operations.ts';
 export { HooklineError, type ClientOptions } from './transport.ts';

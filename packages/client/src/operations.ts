@@ -1,10 +1,7 @@
-import type { InputOf, Page, ParamsOf, ResponseOf, RouteName, Routes } from '@hookline/contract';
-
-// Types only: the client loads no schema.
-type NameOf = { [Name in RouteName as `${Uppercase<Routes[Name]['method']>} ${Routes[Name]['path']}`]: Name };
+import type { Page, Routes } from './api-types.ts';
 
 /** A route as the API reference writes it, such as `GET /webhook-endpoints/{id}`. */
-export type Operation = keyof NameOf;
+export type Operation = keyof Routes;
 
 type Part<Key extends string, Value> = [Value] extends [undefined]
   ? unknown
@@ -29,15 +26,15 @@ type KeyOption<Op> = Op extends 'POST /events/batch' | 'POST /console-session'
     ? { /** Makes the call safe to repeat, so it is tried again after a fault. */ idempotencyKey?: string }
     : unknown;
 
-export type Arguments<Op extends Operation> = Part<'params', ParamsOf<NameOf[Op]>> &
-  Part<'query', InputOf<NameOf[Op], 'query'>> &
-  Part<'body', InputOf<NameOf[Op], 'body'>> &
+export type Arguments<Op extends Operation> = Part<'params', Routes[Op]['params']> &
+  Part<'query', Routes[Op]['query']> &
+  Part<'body', Routes[Op]['body']> &
   KeyOption<Op> &
   CallOptions;
 
 /** The arguments may be left out where none is required. */
 export type ArgumentList<Op extends Operation> = object extends Arguments<Op> ? [Arguments<Op>?] : [Arguments<Op>];
 
-export type Answer<Op extends Operation> = ResponseOf<NameOf[Op]>;
+export type Answer<Op extends Operation> = Routes[Op]['answer'];
 export type ListOperation = { [Op in Operation]: Answer<Op> extends Page<unknown> ? Op : never }[Operation];
 export type ItemOf<Op extends Operation> = Answer<Op> extends Page<infer Item> ? Item : never;

@@ -1,6 +1,6 @@
 // A caller forgets an event once it is published. So a success counts only with a receipt for each event: a gateway's
 // default route, or another service at the same address, may answer 200 as well.
-import type { Receipt } from '@hookline/contract';
+import type { Receipt } from './api-types.ts';
 import { HooklineError } from './transport.ts';
 
 function parse(text: string): unknown {

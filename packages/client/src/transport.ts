@@ -1,4 +1,4 @@
-import { toJson } from '@hookline/contract';
+import { toJson } from '@hookline/contract/json-text';
 import type { CallOptions } from './operations.ts';
 
 export interface ClientOptions {

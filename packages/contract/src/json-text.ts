@@ -21,6 +21,9 @@ export function memberOf(text: string, key: string): Member | undefined {
 
 /** JSON text that `toJson` splices in unchanged. */
 export class RawJson {
+  /** Keeps any other object that has a `text` from passing for one. */
+  declare protected readonly isRaw: true;
+
   constructor(readonly text: string) {}
 }
 
