@@ -9,4 +9,6 @@ export default {
   testTimeout: 120_000,
   // Most tests wait on servers rather than compute, so there are more workers than a small machine has cores.
   maxWorkers: 3,
+  // On a busy machine, a worker with nothing left to do can take more than Jest's 500 ms to exit.
+  workerGracefulExitTimeout: 4000,
 };

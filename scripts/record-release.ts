@@ -1,4 +1,4 @@
-// Saves what `test/upgrades.test.ts` holds later versions to: a small database, the API's answers from it, and openapi.json.
+// Saves what `test/upgrade/stored-data.test.ts` holds later versions to: a small database, its API answers, and openapi.json.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';

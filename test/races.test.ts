@@ -5,7 +5,8 @@ import { startReceiver } from './support/receiver.ts';
 import { until } from './support/until.ts';
 
 // No chore runs here unless a test asks for it, so no sweep can hide a delivery that was never woken.
-const system = await startClockedSystem();
+// An answer that a test holds must not time out on a busy machine: its retry would wait for a clock that stands still.
+const system = await startClockedSystem({ HOOKLINE_POLICY: '{"timeout_seconds":30}' });
 const { clock, chores, sql } = system;
 
 const onlyOneJobRuns = () =>
@@ -101,7 +102,9 @@ test('a backlog of several batches is put in order after the answer, and none of
   const [workspace, receiver] = [await system.workspace(), await startReceiver()];
   const endpoint = await workspace.addEndpoint(receiver, { max_concurrency: 1 });
   const answer = receiver.holdAnswers();
-  await workspace.publishMany(1200, (n) => ({ ordering_key: `key ${n % 100}` }));
+  // The middle of the backlog stays behind an event that fails, so few are sent, and each key has some in both batches.
+  const isStuck = (n) => n >= 100 && n < 1100;
+  await workspace.publishMany(1200, (n) => ({ ordering_key: isStuck(n) ? 'stuck' : `key ${n % 50}` }));
   await receiver.received();
   // The gate starts several jobs before it learns a new endpoint's limit. One that read its row before the change may send.
   await onlyOneJobRuns();
@@ -109,13 +112,14 @@ test('a backlog of several batches is put in order after the answer, and none of
   answer();
   await until(async () => (await workspace.deliveries(endpoint, 'status=delivered')).length > 0);
   expect(receiver.requests).toHaveLength(1);
+  receiver.answer = ({ json }) => (isStuck(json.data.n) ? 500 : 200);
   await chores('wake');
-  // The worker runs inside Jest, where this many deliveries take long. So only a lack of progress fails.
-  while (receiver.requests.length < 1200) await receiver.received(receiver.requests.length + 1);
-  const arrived = receiver.requests.map(({ json }) => json.data.n);
-  const byKey = arrived.toSorted((a, b) => (a % 100) - (b % 100));
-  expect(byKey).toEqual(byKey.toSorted((a, b) => (a % 100) - (b % 100) || a - b));
-}, 300_000);
+  const arrived = (await receiver.received(201)).map(({ json }) => json.data.n);
+  expect(arrived.filter(isStuck)).toEqual([100]);
+  const byKey = arrived.filter((n) => !isStuck(n)).toSorted((a, b) => (a % 50) - (b % 50));
+  expect(new Set(byKey).size).toBe(200);
+  expect(byKey).toEqual(byKey.toSorted((a, b) => (a % 50) - (b % 50) || a - b));
+});
 
 describe('an event whose delivery has failed', () => {
   /** One failed delivery, and a redelivery of it that waits to retry. */

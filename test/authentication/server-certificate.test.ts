@@ -7,6 +7,8 @@ import { startSystem } from '../support/system.ts';
 const root = makeAuthority('root');
 const operators = makeAuthority('operator');
 const rareCurve = { keyType: onCurve('brainpoolP256r1') };
+// A machine's own OpenSSL settings may rule that curve out, on either side, and so hide a fault.
+const unconfigured = await startSystem({ OPENSSL_CONF: '/dev/null', NODE_EXTRA_CA_CERTS: operators.path });
 
 /** Gives the error of a test delivery to a server with this certificate. */
 async function sendTo({ cert, key }, { ca = root.cert, sender = system, ...options } = {}) {
@@ -38,8 +40,7 @@ describe.each(['TLSv1.2', 'TLSv1.3'])('%s', (maxVersion) => {
   );
 
   test('a server with a key on a rare curve fails its own attempt', async () => {
-    // A machine's own OpenSSL settings may rule the curve out, on either side, and so hide the fault.
-    const sender = await startSystem({ OPENSSL_CONF: '/dev/null', NODE_EXTRA_CA_CERTS: operators.path });
+    const sender = unconfigured;
     const sigalgs = /^3\.[01]\./.test(process.versions.openssl)
       ? undefined
       : 'ecdsa_brainpoolP256r1_sha256:ECDSA+SHA256';

@@ -1,18 +1,29 @@
+import { onCleanUp } from '../../../test/support/clean-up.ts';
 import { until } from '../../../test/support/until.ts';
 import { createResolver, LOOKUP_LIMITS } from '../src/resolver.ts';
 
 const { total, perOwner } = LOOKUP_LIMITS;
 const ADDRESSES = ['192.0.2.1'];
 
-/** Names that start with `stall` get their answer when the test gives it. */
+/** Names that start with `stall` get their answer when the test gives it, or else at the clean-up. */
 function stubbedResolver() {
   const [asked, stalled] = [[], []];
+  const lookUps: Promise<unknown>[] = [];
+  let isOver = false;
+  // A look-up that waits for a place has a timer, which would keep Jest's worker alive.
+  onCleanUp(() => {
+    isOver = true;
+    for (const answer of stalled) answer();
+    return Promise.all(lookUps);
+  });
   const resolve = createResolver(async (name) => {
     asked.push(name);
-    return name.startsWith('stall') ? new Promise((answer) => stalled.push(() => answer(ADDRESSES))) : ADDRESSES;
+    return name.startsWith('stall') && !isOver
+      ? new Promise((answer) => stalled.push(() => answer(ADDRESSES)))
+      : ADDRESSES;
   });
   function stall(workspace, count) {
-    for (let n = 0; n < count; n++) resolve(`stall-${workspace}-${n}.test`, workspace).catch(() => {});
+    for (let n = 0; n < count; n++) lookUps.push(resolve(`stall-${workspace}-${n}.test`, workspace).catch(() => {}));
   }
   return { resolve, stall, asked, stalled };
 }

@@ -78,8 +78,10 @@ export function requireProgram(program: Program): string {
     return candidates(program.names, [...program.folders, ...cached]).find((path) => program.usable(path));
   }
 
+  const installed = find();
+  if (installed) return installed;
   const hasApt = candidates(['apt-get']).length > 0;
-  if (!find() && packages.conda) installWithConda(title, packages.conda);
+  if (packages.conda) installWithConda(title, packages.conda);
   if (!find() && isRoot && hasApt) {
     console.error(`Installing ${title} with apt-get. This happens once.`);
     run('apt-get', 'update');

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { verify } from '@hookline/signing';
-import { ok } from './support/caller.ts';
-import { runHookline } from './support/process.ts';
-import { startReceiver } from './support/receiver.ts';
-import { connectSql, createDatabase, startSystem } from './support/system.ts';
+import { ok } from '../support/caller.ts';
+import { runHookline } from '../support/process.ts';
+import { startReceiver } from '../support/receiver.ts';
+import { connectSql, createDatabase, startSystem } from '../support/system.ts';
 
 const RELEASES = 'test/fixtures/releases';
 
@@ -56,13 +56,14 @@ describe.each(readdirSync(RELEASES))('from release %s', (release) => {
     const [then, now] = [JSON.parse(read('openapi.json')), await ok(system.admin.get('~/openapi.json'))].map(
       promisesOf,
     );
+    const [had, has] = [new Set(then), new Set(now)];
     const isDemand = (line) => / takes .* !$/.test(line);
     expect(then.length).toBeGreaterThan(1000);
     // An answer that is no longer null breaks no reader.
     const isNullAnswer = (line) => / gives .* = null$/.test(line);
-    expect(then.filter((line) => !isDemand(line) && !isNullAnswer(line) && !now.includes(line))).toEqual([]);
-    const hadParent = (line) => then.includes(`${line.replace(/\.\w+ !$/, '')} = object`);
-    expect(now.filter((line) => isDemand(line) && hadParent(line) && !then.includes(line))).toEqual([]);
+    expect(then.filter((line) => !isDemand(line) && !isNullAnswer(line) && !has.has(line))).toEqual([]);
+    const hadParent = (line) => had.has(`${line.replace(/\.\w+ !$/, '')} = object`);
+    expect(now.filter((line) => isDemand(line) && hadParent(line) && !had.has(line))).toEqual([]);
   });
 
   test("a workspace's payload version is the day on which it was made", async () => {
@@ -71,24 +72,23 @@ describe.each(readdirSync(RELEASES))('from release %s', (release) => {
     expect(data.map((each) => each.payload_version)).toEqual(data.map((each) => each.created_at.slice(0, 10)));
   });
 
-  test.each([undefined, Buffer.alloc(32, 7).toString('base64')])(
-    'with the encryption key %s, `migrate` changes nothing',
-    async (HOOKLINE_ENCRYPTION_KEY) => {
-      const DATABASE_URL = await createDatabase('template0');
-      const sql = connectSql(DATABASE_URL);
-      await sql(read('database.sql'));
-      // The newest release would have nothing to apply otherwise.
-      await sql('DELETE FROM public._prisma_migrations WHERE migration_name > $1', ['20261229']);
-      const ledger = () => sql('SELECT * FROM public._prisma_migrations ORDER BY id');
-      const before = await ledger();
+  test('with no encryption key, or a wrong one, `migrate` changes nothing', async () => {
+    const DATABASE_URL = await createDatabase('template0');
+    const sql = connectSql(DATABASE_URL);
+    await sql(read('database.sql'));
+    // The newest release would have nothing to apply otherwise.
+    await sql('DELETE FROM public._prisma_migrations WHERE migration_name > $1', ['20261229']);
+    const ledger = () => sql('SELECT * FROM public._prisma_migrations ORDER BY id');
+    const before = await ledger();
+    for (const HOOKLINE_ENCRYPTION_KEY of [undefined, Buffer.alloc(32, 7).toString('base64')]) {
       expect(await runHookline(['migrate'], { env: { DATABASE_URL, HOOKLINE_ENCRYPTION_KEY } })).toEqual({
         code: 1,
         stdout: '',
         stderr: expect.stringMatching(/Nothing was changed.*HOOKLINE_ENCRYPTION_KEY/),
       });
       expect(await ledger()).toEqual(before);
-    },
-  );
+    }
+  });
 
   test('no migration has been edited', async () => {
     const applied = 'SELECT migration_name, checksum FROM _prisma_migrations ORDER BY 1';
