@@ -25,7 +25,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-node@v4
         with:
-          # The oldest that Hookline supports. .ci/run installs Node 24 beside it.
+          # The oldest line that Hookline supports. .ci/run installs Node 24 beside it.
           node-version: 20
       - uses: mamba-org/setup-micromamba@v2
         with:
