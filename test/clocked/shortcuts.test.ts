@@ -65,4 +65,9 @@ test('after a change only that endpoint is read again, and the snapshot equals a
   Object.assign(cache.kept(key), { horizon: cache.kept(key).horizon + 1e6, serverStart: 'another' });
   await ok(workspace.patch(same.path, { events: ['b'] }));
   expect((await readAgain()).get(same.id).events).toEqual(['b']);
+
+  // As after a crash, which can do the same within one run of the server.
+  cache.kept(key).horizon += 1e6;
+  await ok(workspace.patch(same.path, { events: ['c'] }));
+  expect((await readAgain()).get(same.id).events).toEqual(['c']);
 });

@@ -5,7 +5,10 @@ import { Filters } from '../workspaces/filters.ts';
 export type Subscriber = Pick<
   EndpointSettings,
   'id' | 'events' | 'filter' | 'ordered' | 'disabledReason' | 'payloadVersion'
->;
+> & {
+  /** The transaction that wrote its row. */
+  xmin: number;
+};
 
 /** What publishing has to know of a workspace's endpoints, at one version. */
 export interface Snapshot {
@@ -19,11 +22,13 @@ export interface Snapshot {
   /** The oldest transaction that had not ended when it was read, and which run of Postgres counted that. */
   horizon: number;
   serverStart: string;
+  /** Of its endpoints. */
+  xminSum: number;
   /** An estimate of what its endpoints take in memory. */
   bytes: number;
 }
 
-type Row = Omit<Snapshot, 'endpoints' | 'filters' | 'bytes'> & { changed: Subscriber[]; count: number };
+type Row = Omit<Snapshot, 'endpoints' | 'filters' | 'bytes'> & { changed: Subscriber[] };
 
 const MAX_BYTES = 64 * 1024 * 1024;
 /** What a workspace, an endpoint and a text each take in memory, beside their characters. */
@@ -34,7 +39,8 @@ const COMPILED_BYTES_PER_CHARACTER = 64;
 //
 // A change costs what was changed: a row that was written before the earlier snapshot's horizon is in that snapshot
 // already. Another server, or this one after a restore, may use the same numbers again, and so do rows once the numbers
-// have wrapped around. In those cases all rows are read.
+// have wrapped around. In those cases all rows are read. A crash can set the numbers back too, and leaves the server's
+// start as it was. So the sum of all rows' numbers tells whether a change was overlooked.
 const load = statement<{ earlier: Partial<Snapshot>[] }, Row>(
   `SELECT w.key, w.id, w.payload_version, server.*, e.*,
           (SELECT settings_version FROM workspace_counters c WHERE c.workspace_key = w.key) AS version
@@ -43,12 +49,12 @@ const load = statement<{ earlier: Partial<Snapshot>[] }, Row>(
      ${rowsOf('earlier', { key: 'int', horizon: 'bigint', serverStart: 'text' })},
      LATERAL (SELECT * FROM workspaces w WHERE w.key = earlier.key AND ${WORKSPACE_IS_LIVE} LIMIT 1) w,
      LATERAL (
-       SELECT count(*) FILTER (WHERE is_live) AS count, coalesce(json_agg(json_build_object(
+       SELECT coalesce(sum(written_by) FILTER (WHERE is_live), 0)::bigint AS xmin_sum, coalesce(json_agg(json_build_object(
                 'id', id, 'events', events, 'filter', filter, 'ordered', ordered, 'disabledReason', disabled_reason,
-                'payloadVersion', payload_version
+                'payloadVersion', payload_version, 'xmin', written_by
               ) ORDER BY id) FILTER (WHERE coalesce(age <= since, is_live)), '[]') AS changed
        FROM (
-         SELECT *, age(xmin), disabled_reason IS DISTINCT FROM 'deleted' AS is_live,
+         SELECT *, xmin::text::bigint AS written_by, age(xmin), disabled_reason IS DISTINCT FROM 'deleted' AS is_live,
                 CASE WHEN earlier.server_start = server.server_start AND server.horizon - earlier.horizon < 1e9
                   THEN age(earlier.horizon::text::xid8::xid) END AS since
          FROM endpoints WHERE workspace_key = w.key
@@ -64,18 +70,20 @@ function bytesOf(endpoint: Subscriber | undefined): number {
   return bytes;
 }
 
-/** Gives nothing if an endpoint has been deleted, and its row removed, since the earlier one. */
-function withChanges(earlier: Snapshot | undefined, { changed, count, ...workspace }: Row): Snapshot | undefined {
+/** Gives nothing if the changes are not all, as when a deleted endpoint's row has been removed since the earlier one. */
+function withChanges(earlier: Snapshot | undefined, { changed, ...workspace }: Row): Snapshot | undefined {
   const endpoints = new Map(earlier?.endpoints);
-  let [bytes, filters] = [earlier?.bytes ?? BYTES.workspace, earlier?.filters];
+  let [bytes, xminSum, filters] = [earlier?.bytes ?? BYTES.workspace, earlier?.xminSum ?? 0, earlier?.filters];
   for (const row of changed) {
     const [before, after] = [endpoints.get(row.id), row.disabledReason === 'deleted' ? undefined : row];
     if (before?.filter && before.filter !== after?.filter) filters = undefined;
     bytes += bytesOf(after) - bytesOf(before);
+    xminSum += (after?.xmin ?? 0) - (before?.xmin ?? 0);
     if (after) endpoints.set(row.id, after);
     else endpoints.delete(row.id);
   }
-  return endpoints.size === count ? { ...workspace, endpoints, bytes, filters: filters ?? new Filters() } : undefined;
+  if (xminSum !== workspace.xminSum) return undefined;
+  return { ...workspace, endpoints, bytes, filters: filters ?? new Filters() };
 }
 
 /** Needs no expiry: the statement that a snapshot is used with also reads, or checks, the version. */
