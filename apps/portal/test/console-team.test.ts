@@ -60,6 +60,16 @@ test('a key names its maker, and revoking one lists the keys that it made', asyn
   await expectAccessible(page);
 });
 
+test('someone who is limited to some workspaces is not told that a hidden freeze is none', async () => {
+  const { id } = await system.workspace();
+  const { key } = await ok(system.admin.post('/operator-keys', { name: 'Limited', role: 'read', workspaces: [id] }));
+  const page = await browser.open(`${system.url}/admin`);
+  await signIn(page, key);
+  await text(page, 'Your workspaces.');
+  await link(page, 'Incidents').click();
+  await text(page, 'A freeze over all workspaces is not shown to you.');
+});
+
 test('each role is offered only what it may do', async () => {
   const [workspace, receiver] = [await system.workspace({ policy: { retry_schedule: [] } }), await startReceiver(500)];
   const endpoint = await workspace.addEndpoint(receiver);

@@ -27,7 +27,7 @@ const COLUMNS: Column<Freeze>[] = [
 const LIFT: Column<Freeze> = { title: 'Action', cell: (freeze) => <Lift freeze={freeze} /> };
 
 export function FreezeList(): ReactNode {
-  const { isAdmin } = useRights();
+  const { isAdmin, workspaces } = useRights();
   const freezes = useAnswer('GET /freezes', { query: usePageQuery() }, EVERY.often);
   return (
     <Loaded query={freezes}>
@@ -37,7 +37,15 @@ export function FreezeList(): ReactNode {
             label="Freezes"
             rows={page.data}
             keyOf={(freeze) => freeze.id}
-            empty={<Empty title="Nothing is frozen">A freeze holds deliveries back until it is lifted.</Empty>}
+            empty={
+              workspaces ? (
+                <Empty title="None of your workspaces has its own freeze">
+                  A freeze over all workspaces is not shown to you.
+                </Empty>
+              ) : (
+                <Empty title="Nothing is frozen">A freeze holds deliveries back until it is lifted.</Empty>
+              )
+            }
             columns={isAdmin ? [...COLUMNS, LIFT] : COLUMNS}
           />
           <Pager page={page} />

@@ -22,11 +22,14 @@ function running({ workers, janitors }: Overview): string {
 }
 
 export function OverviewPage(): ReactNode {
-  const { isAdmin } = useRights();
+  const { isAdmin, workspaces } = useRights();
   const query = useAnswer('GET /stats/overview', { query: { range: useRange() } }, EVERY.often);
   return (
     <>
-      <PageHeader title="Overview" summary={`All workspaces. ${query.data ? running(query.data) : ''}`} />
+      <PageHeader
+        title="Overview"
+        summary={`${workspaces ? 'Your' : 'All'} workspaces. ${query.data ? running(query.data) : ''}`}
+      />
       <Loaded query={query}>
         {(overview) => (
           <>
