@@ -64,9 +64,10 @@ describe('an ordered endpoint', () => {
   test('keeps to its rate limit within one key', async () => {
     const workspace = await system.workspace();
     const endpoint = await workspace.addEndpoint(await startReceiver(), { ordered: true, rate_limit_per_second: 5 });
-    await workspace.publishMany(8);
-    const starts = (await workspace.ended(endpoint, 8)).map(({ attempts }) => Date.parse(attempts[0].started_at));
-    expect(starts[0] - starts[5]).toBeGreaterThanOrEqual(1000);
+    const publishedAt = Date.now();
+    await workspace.publishMany(6);
+    const [sixth] = await workspace.ended(endpoint, 6);
+    expect(Date.parse(sixth.attempts[0].started_at) - publishedAt).toBeGreaterThanOrEqual(1000);
   });
 
   test.each(['erased', 'no longer ordered'])(

@@ -35,6 +35,34 @@ test('a pause stops a line at once, and the rest goes in order after it', async 
   expect((await receiver.received(20)).map(({ json }) => json.data.n)).toEqual([...Array(20).keys()]);
 });
 
+test.each([
+  ['wakes its line, and has no backlog read', false],
+  ['has the backlog read, if its event is erased', true],
+])('the job of a delivery that has ended %s', async (_what, erased) => {
+  const workspace = await system.workspace({ preset: 'standard', policy: { retry_schedule: [60] } });
+  const receiver = await startReceiver(({ json }) => (json.data.n === 1 ? 500 : 200));
+  const endpoint = await workspace.addEndpoint(receiver, { ordered: true });
+  await workspace.publishMany(2, () => ({ ordering_key: 'key' }));
+  const [{ bull }] = queue.shards;
+  const next = await until(async () =>
+    (await workspace.deliveries(endpoint, 'status=pending')).find(({ attempt_count }) => attempt_count === 1),
+  );
+  const [ended] = await workspace.deliveries(endpoint, 'status=delivered');
+  if (erased) await ok(system.admin.delete(`/events/${ended.event_id}/data`, { 'workspace-id': workspace.id }));
+  await until(async () => (await bull.getJobCountByTypes('waiting', 'active')) === 0);
+
+  // As if a worker had died between the two.
+  const job = { workspaceId: workspace.id, endpointId: endpoint.id, eventType: 'a.b', dataBytes: 1, held: false };
+  await until(async () => (await queue.remove([{ ...job, id: next.id }]), !(await bull.getJob(next.id))));
+  const [offerBacklogs, read] = [queue.offerBacklogs, []];
+  queue.offerBacklogs = (ids) => (read.push(...ids), offerBacklogs.call(queue, ids));
+  const now = system.clock.now();
+  await queue.offer([{ ...job, id: ended.id, eventId: ended.event_id, nextAttemptAt: now }], now);
+  await until(() => bull.getJob(next.id));
+  queue.offerBacklogs = offerBacklogs;
+  expect(read.includes(endpoint.id)).toBe(erased);
+});
+
 test('after a change only that endpoint is read again, and the snapshot equals a fresh one', async () => {
   const [workspace, receiver] = [await system.workspace(), await startReceiver()];
   const add = (fields) => workspace.addEndpoint(receiver, fields);

@@ -76,6 +76,36 @@ export function lineWaker({ db, queue, clock }: Context): Batcher<Line, void> {
   });
 }
 
+const listEndedInOrder = statement<{ ids: string[] }, { id: string; eventId: string; endpointId: string }>(
+  `SELECT d.id, d.event_id, e.id AS endpoint_id FROM unnest($ids::uuid[]) AS wanted(id),
+     LATERAL (SELECT * FROM ended_deliveries WHERE id = wanted.id LIMIT 1) d,
+     LATERAL (SELECT * FROM endpoints WHERE key = d.endpoint_key LIMIT 1) e
+   WHERE d.origin = 'publish' AND e.ordered`,
+);
+
+// An erased event may have lost its key.
+const listKeys = statement<{ ids: string[] }, { id: string; orderingKey: string | null }>(
+  'SELECT id, ordering_key FROM events WHERE id = ANY($ids) AND data IS NOT NULL',
+);
+
+/** Gives the line that a published delivery was in before it ended, if the log can tell. */
+export function formerLineFinder({ db }: Context): Batcher<string, Line | undefined> {
+  return new Batcher({
+    maxWeight: 250,
+    async run(ids) {
+      const ended = await listEndedInOrder(db, { ids });
+      const events = ended.length > 0 ? await listKeys(db, { ids: ended.map(({ eventId }) => eventId) }) : [];
+      const keys = new Map(events.map(({ id, orderingKey }) => [id, orderingKey ?? DEFAULT_ORDERING_KEY]));
+      const lines = new Map<string, Line>();
+      for (const { id, eventId, endpointId } of ended) {
+        const orderingKey = keys.get(eventId);
+        if (orderingKey !== undefined) lines.set(id, { endpointId, origin: 'publish', orderingKey });
+      }
+      return ids.map((id) => lines.get(id));
+    },
+  });
+}
+
 const lockProgress = statement<{ endpointId: string }, { after: string }>(
   'SELECT order_backlog_after AS after FROM endpoints WHERE id = $endpointId AND order_backlog_after IS NOT NULL FOR NO KEY UPDATE',
 );

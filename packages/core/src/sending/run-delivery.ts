@@ -11,7 +11,7 @@ import { RecoverySteps } from '../recovery/recover.ts';
 import { AttemptMetrics } from './attempt-metrics.ts';
 import { Claims, type DueDelivery, type Loaded } from './claims.ts';
 import { AttemptMaker, type FinishedAttempt, type Sendable } from './make-attempt.ts';
-import { lineWaker, type Line } from './ordering.ts';
+import { formerLineFinder, lineWaker, type Line } from './ordering.ts';
 import { Recorder } from './record-attempt.ts';
 
 /** A row that was read longer ago than this is read again before it is sent. */
@@ -49,6 +49,7 @@ export class DeliveryRunner {
   readonly #attempts: AttemptMaker;
   readonly #recorder: Recorder;
   readonly #lines: Batcher<Line, void>;
+  readonly #formerLines: Batcher<string, Line | undefined>;
   readonly #recoveries: RecoverySteps;
   readonly #metrics: AttemptMetrics;
 
@@ -58,6 +59,7 @@ export class DeliveryRunner {
     this.#attempts = new AttemptMaker(context, sender);
     this.#recorder = new Recorder(context, this.#claims.worker, this.#stopRecording.signal);
     this.#lines = lineWaker(context);
+    this.#formerLines = formerLineFinder(context);
     this.#recoveries = new RecoverySteps(context);
     this.#metrics = new AttemptMetrics(context);
   }
@@ -115,7 +117,9 @@ export class DeliveryRunner {
     if (!loaded) {
       if (await this.#claims.look(id)) return waitFor(new Date(0), LOCKED_WAIT_MS);
       // The run that ended it may have died before it woke the next one in its line.
-      await this.#context.queue.offerBacklogs([endpointId]);
+      // A line that moves on in one slot often leaves such a job, so reading the whole backlog again is the last resort.
+      const line = await this.#formerLines.add(id);
+      await (line ? this.#lines.add(line) : this.#context.queue.offerBacklogs([endpointId]));
       return DONE;
     }
     const { delivery, recipient, formats } = loaded;
