@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { importFaults } from '../scripts/imports/faults.js';
 import { temporaryFolder } from './support/servers.ts';
 
 const API = 'apps/api/src/index.ts';
@@ -24,23 +25,23 @@ const SOUND_TREE = {
   'packages/db/src/parts.ts': 'export const LOCK = `FOR NO KEY UPDATE`;',
 };
 
-function check(changes) {
+function makeTree(changes) {
   const cwd = temporaryFolder();
   for (const [path, text] of Object.entries({ ...SOUND_TREE, ...changes })) {
     mkdirSync(dirname(join(cwd, path)), { recursive: true });
     writeFileSync(join(cwd, path), text);
   }
-  const { status, stdout, stderr } = spawnSync(process.execPath, [resolve('scripts/check-imports.js')], {
-    cwd,
-    encoding: 'utf8',
-  });
-  return { status, lines: (stdout + stderr).trim().split('\n') };
+  return cwd;
 }
 
-const failure = (fault) => ({ status: 1, lines: [expect.stringContaining(fault)] });
+const check = (changes) => importFaults(makeTree(changes));
+const failure = (fault) => [expect.stringContaining(fault)];
 
-test('a sound tree passes', () => {
-  expect(check({})).toEqual({ status: 0, lines: ['The import rules hold.'] });
+test('the command passes a sound tree, and fails another with its faults', () => {
+  const run = (changes) =>
+    spawnSync(process.execPath, [resolve('scripts/check-imports.js')], { cwd: makeTree(changes), encoding: 'utf8' });
+  expect(run({})).toMatchObject({ status: 0, stdout: 'The import rules hold.\n', stderr: '' });
+  expect(run({ [API]: `import 'express';` })).toMatchObject({ status: 1, stdout: `${API}: express is not declared\n` });
 });
 
 test.each([

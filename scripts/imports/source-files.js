@@ -19,10 +19,10 @@ function specifierOf(node) {
 export const packageOf = (specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0];
 
 /** Gives the workspaces, and their files by path. An import has a `target` path if it stays in the repository. */
-export function readSources() {
+export function readSources(root) {
   const workspaces = ['apps', 'packages']
-    .flatMap((parent) => readdirSync(parent).map((name) => join(parent, name)))
-    .map((folder) => ({ ...JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')), folder }));
+    .flatMap((parent) => readdirSync(join(root, parent)).map((name) => join(parent, name)))
+    .map((folder) => ({ ...JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8')), folder }));
 
   function targetOf(path, specifier) {
     if (specifier.startsWith('.')) return join(dirname(path), specifier);
@@ -34,10 +34,10 @@ export function readSources() {
 
   const files = new Map();
   for (const { folder } of workspaces) {
-    for (const name of readdirSync(join(folder, 'src'), { recursive: true }).sort()) {
+    for (const name of readdirSync(join(root, folder, 'src'), { recursive: true }).sort()) {
       if (!/\.tsx?$/.test(name)) continue;
       const path = join(folder, 'src', name);
-      const tree = parseSync(readFileSync(path, 'utf8'), { syntax: 'typescript', tsx: name.endsWith('x') });
+      const tree = parseSync(readFileSync(join(root, path), 'utf8'), { syntax: 'typescript', tsx: name.endsWith('x') });
       const specifiers = new Set([...nodesOf(tree)].map(specifierOf).filter(Boolean));
       const imports = [...specifiers].map((specifier) => ({ specifier, target: targetOf(path, specifier) }));
       files.set(path, { path, folder, tree, imports, generated: name.startsWith('generated/') });

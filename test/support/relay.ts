@@ -1,4 +1,5 @@
-import { connect, createServer } from 'node:net';
+import { connect, createServer, type Socket } from 'node:net';
+import { onCleanUp } from './clean-up.ts';
 import { listenOnLoopback } from './receiver.ts';
 
 /** Stands between Hookline and a server, like a network that can lose every packet. */
@@ -7,10 +8,14 @@ export async function startRelay(serverUrl) {
   let port = Number(url.port);
   const cutters = new Set();
   let cut = false;
+  // After a cut, nothing else would ever close these.
+  const upstream = new Set<Socket>();
+  onCleanUp(() => upstream.forEach((socket) => socket.destroy()));
   const relay = createServer({ noDelay: true }, (client) => {
     client.on('error', () => {});
     if (cut) return;
     const server = connect({ port, host: '127.0.0.1', noDelay: true }).on('error', () => {});
+    upstream.add(server.on('close', () => upstream.delete(server)));
     const cutter = () => [client, server].forEach((socket) => socket.unpipe().removeListener('close', close).pause());
     const close = () => (cutters.delete(cutter), client.destroy(), server.destroy());
     cutters.add(cutter);

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import http from 'node:http';
-import { ok } from './support/caller.ts';
-import { startCollector } from './support/collector.ts';
-import { hang, listenOnLoopback, startReceiver } from './support/receiver.ts';
-import { startSystem } from './support/system.ts';
-import { until } from './support/until.ts';
+import { ok } from '../support/caller.ts';
+import { startCollector } from '../support/collector.ts';
+import { hang, listenOnLoopback, startReceiver } from '../support/receiver.ts';
+import { startSystem } from '../support/system.ts';
+import { until } from '../support/until.ts';
 
 const SOON = { OTEL_BSP_SCHEDULE_DELAY: '50' };
 const collector = await startCollector();
