@@ -14,6 +14,8 @@ export interface Connection {
   client: Hookline;
   url: string;
   isAdmin: boolean;
+  /** To some workspaces. */
+  isLimited: boolean;
   /** Unknown only with the admin key or an operator key. */
   workspaceId: string | undefined;
 }
@@ -72,7 +74,13 @@ export async function connect(options: ConnectionOptions, { inWorkspace = true }
     });
   const workspaceId = caller.workspace?.id ?? (isLocal && inWorkspace ? 'demo' : undefined);
   const isAdmin = caller.kind === 'admin' && caller.role === 'admin';
-  return { client: new Hookline({ url, key, workspaceId }), url, isAdmin, workspaceId };
+  return {
+    client: new Hookline({ url, key, workspaceId }),
+    url,
+    isAdmin,
+    isLimited: Boolean(caller.workspaces),
+    workspaceId,
+  };
 }
 
 /** It comes from a variable that was never set, and must not turn a command that stops or erases on other workspaces. */

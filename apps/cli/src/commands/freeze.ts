@@ -35,10 +35,11 @@ function printFreezes(freezes: Freeze[], { json }: ApiOptions): void {
 }
 
 async function freeze(options: FreezeOptions): Promise<void> {
-  const { client, workspaceId } = await connectAsOperator(options);
+  const { client, isLimited, workspaceId } = await connectAsOperator(options);
   if (options.list) {
     const freezes = await listFreezes(client);
-    if (freezes.length === 0) note('Nothing is frozen.');
+    if (isLimited) note('This key is limited to some workspaces, and is not shown a freeze over all of them.');
+    else if (freezes.length === 0) note('Nothing is frozen.');
     return printFreezes(freezes, options);
   }
   const body = { events: options.events, reason: options.reason, dry_run: options.dryRun };

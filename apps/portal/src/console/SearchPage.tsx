@@ -23,7 +23,10 @@ function Hits({ q }: { q: string }): ReactNode {
   const { data: owner, isPending } = useOwner(q);
   return (
     <>
-      <PageHeader title={`What became of ${q}`} summary="Its events in all workspaces, newest first." />
+      <PageHeader
+        title={`What became of ${q}`}
+        summary="Its events in every workspace that you can see, newest first."
+      />
       {owner && <FoundOwner {...owner} />}
       <LoadedPage query={hits}>
         {(page) => (
