@@ -1,4 +1,5 @@
 import pg from 'pg';
+import { parse as parseArray } from 'postgres-array';
 import { Connection, STATEMENT_TIMEOUT_MS } from './connection.ts';
 import { openDriverPool } from './driver.ts';
 import { throwClassified } from './errors.ts';
@@ -7,6 +8,9 @@ import { readDatabaseUrl, type DatabaseUrl } from './url.ts';
 
 export const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
+// The driver's own, older version makes a string of each character, which takes milliseconds for a long list of event types.
+const TEXT_ARRAY: number = 1009;
+types.setTypeParser(TEXT_ARRAY, parseArray);
 
 const COMMITS_THAT_WAIT = `
   SELECT FROM pg_stat_activity
@@ -25,6 +29,8 @@ export class Pool {
   readonly #size: number;
   readonly #pool: pg.Pool;
   readonly #connections = new WeakMap<pg.PoolClient, Connection>();
+  /** Each takes a connection for a caller that waits for a new one. */
+  readonly #opening = new Set<() => void>();
   #installation: Promise<Installation> | undefined;
   #givenUp = 0;
 
@@ -38,6 +44,8 @@ export class Pool {
       onSilence: () => this.#setGivenUp(this.#givenUp + 1),
       types,
     });
+    // The event comes just before the connection is idle.
+    this.#pool.on('release', () => this.#opening.size > 0 && queueMicrotask(() => this.#serveOpening()));
     this.#setGivenUp(0);
   }
 
@@ -48,9 +56,35 @@ export class Pool {
     }));
   }
 
-  /** The caller has it to itself until it releases it. */
+  /**
+   * The caller has it to itself until it releases it. Opening a connection takes many round trips, and is needed just when
+   * a burst begins. So a caller for whom one is being opened takes any other that comes free first.
+   */
   async connect(): Promise<Connection> {
     const installation = await this.installation();
+    const { idleCount, waitingCount, totalCount, options } = this.#pool;
+    if (idleCount > waitingCount || totalCount >= options.max) return this.#take(installation);
+    return new Promise((resolve, reject) => {
+      let isSettled = false;
+      const settle = (): boolean => (this.#opening.delete(take), !isSettled && (isSettled = true));
+      const take = (): void =>
+        void this.#take(installation).then(
+          (connection) => (settle() ? resolve(connection) : connection.release()),
+          (error: Error) => settle() && reject(error),
+        );
+      this.#opening.add(take);
+      take();
+    });
+  }
+
+  #serveOpening(): void {
+    const [take] = this.#opening;
+    if (!take || this.#pool.idleCount <= this.#pool.waitingCount) return;
+    this.#opening.delete(take);
+    take();
+  }
+
+  async #take(installation: Installation): Promise<Connection> {
     const client = await this.#pool.connect().catch(throwClassified);
     try {
       if (this.#givenUp > 0 && (await this.#commitsWait(client))) return Connection.forReading(client, installation);

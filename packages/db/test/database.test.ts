@@ -1,4 +1,6 @@
+import { connect, createServer } from 'node:net';
 import { onCleanUp } from '../../../test/support/clean-up.ts';
+import { listenOnLoopback } from '../../../test/support/receiver.ts';
 import { createDatabase } from '../../../test/support/system.ts';
 import { until } from '../../../test/support/until.ts';
 import { DatabaseUnavailableError, openDatabase, StatementError } from '../src/index.ts';
@@ -140,4 +142,23 @@ test('every table has a replica identity, without which a publication forbids up
   );
   expect(tables).toContainEqual({ name: 'usage_entries', identified: true });
   expect(tables.filter(({ identified }) => !identified)).toEqual([]);
+});
+
+test('a statement takes a connection that comes free while a new one is being opened for it', async () => {
+  const url = new URL(await createDatabase());
+  const [port, sockets] = [Number(url.port), []];
+  const opensOnlyOne = createServer((socket) => {
+    if (sockets.push(socket.on('error', () => {})) === 1)
+      socket.pipe(connect(port, '127.0.0.1').on('error', () => {})).pipe(socket);
+  });
+  url.port = await listenOnLoopback(opensOnlyOne);
+  const slow = openDatabase(url.href, 5);
+  const { beside } = await slow.transaction(async () => {
+    const waiting = slow.rows(`SELECT '{a,"b,\\"c",NULL,"NULL"}'::text[] AS list`, []);
+    await until(() => sockets.length === 2);
+    return { beside: waiting };
+  });
+  expect(await beside).toEqual([{ list: ['a', 'b,"c', null, 'NULL'] }]);
+  sockets[1].destroy();
+  await slow.close();
 });

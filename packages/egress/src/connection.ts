@@ -51,7 +51,7 @@ export class Connection implements Connector {
     this.phase = 'guard';
     const addresses = route.guard.permitted(url, found);
     if (addresses.length === 0) throw new Error('No address is permitted.');
-    if (secure) await route.origins.awaitHandshake(this.target);
+    await route.origins.awaitConnecting(this.target);
     const direct = route.proxy?.bypassed(url.hostname, addresses) ?? addresses;
     const proxy = direct.length > 0 ? undefined : route.proxy;
     this.phase = proxy ? 'proxy' : 'connect';

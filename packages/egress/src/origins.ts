@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import { originOf } from '@hookline/contract';
 import { awaitLoopTurn, type Release } from '@hookline/runtime';
 import { isSecure } from './schemes.ts';
-import { prepareHandshake, type TlsIdentity } from './tls-identity.ts';
+import { guessHandshake, prepareHandshake, type TlsIdentity } from './tls-identity.ts';
 
 /** Where a request goes, and on whose behalf. Requests share a socket if their origin and identity are the same. */
 export interface Target {
@@ -29,22 +29,35 @@ export class Origins {
   #handshakeMs = 1;
 
   /** Waits until the workspace may start a request with so many bytes. Release it when the request has ended. */
-  async awaitTurn(target: Target, bytes: number): Promise<Release> {
+  async awaitTurn(target: Target, bytes: number, { isQuick = false } = {}): Promise<Release> {
     const name = nameOf(target);
-    await awaitLoopTurn(target.workspaceKey, () => {
-      const counts = this.#count(name, 'requests', 1);
-      const connects = counts.requests > counts.sockets;
-      if (connects) counts.booked++;
-      return REQUEST_MS + bytes / BYTES_PER_MS + (connects ? this.#connectingMs(target) : 0);
+    const ownMs = REQUEST_MS + bytes / BYTES_PER_MS;
+    const { sockets = 0, requests = 0 } = this.#counts.get(name) ?? {};
+    await awaitLoopTurn(target.workspaceKey, {
+      isQuick,
+      guessedMs: ownMs + (requests < sockets ? 0 : this.#connectingMs(target, guessHandshake)),
+      expectedMs: () => {
+        const counts = this.#count(name, 'requests', 1);
+        const connects = counts.requests > counts.sockets;
+        if (connects) counts.booked++;
+        return ownMs + (connects ? this.#connectingMs(target, prepareHandshake) : 0);
+      },
     });
     return () => void this.#count(name, 'requests', -1);
   }
 
-  /** A handshake that no turn has booked takes its own: one with a token server, or with another of Kafka's brokers. */
-  async awaitHandshake(target: Target): Promise<void> {
+  /** A connection that no turn has booked takes its own: one to a token server, or to another of Kafka's brokers. */
+  async awaitConnecting(target: Target): Promise<void> {
     const counts = this.#counts.get(nameOf(target));
-    if (counts?.booked) counts.booked--;
-    else await awaitLoopTurn(target.workspaceKey, () => this.#connectingMs(target), { isUnderWay: true });
+    if (counts?.booked) {
+      counts.booked--;
+      return;
+    }
+    await awaitLoopTurn(target.workspaceKey, {
+      guessedMs: this.#connectingMs(target, guessHandshake),
+      expectedMs: () => this.#connectingMs(target, prepareHandshake),
+      isUnderWay: true,
+    });
   }
 
   opened(target: Target, socket: Socket): void {
@@ -58,8 +71,8 @@ export class Origins {
     this.#handshakeMs += (Math.min(ms, 2 * this.#handshakeMs) - this.#handshakeMs) / 8;
   }
 
-  #connectingMs({ url, identity }: Target): number {
-    return CONNECT_MS + (isSecure(url) ? this.#handshakeMs + (identity ? prepareHandshake(identity) : 0) : 0);
+  #connectingMs({ url, identity }: Target, identityMs: (identity: TlsIdentity) => number): number {
+    return CONNECT_MS + (isSecure(url) ? this.#handshakeMs + (identity ? identityMs(identity) : 0) : 0);
   }
 
   #count(name: string, what: 'sockets' | 'requests', change: number): Counts {

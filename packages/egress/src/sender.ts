@@ -112,8 +112,8 @@ export class Sender {
   }
 
   /** Workspaces share the event loop by taking a turn before each `send`. Release it once that has ended. */
-  awaitTurn(target: Target, bytes: number): Promise<Release> {
-    return this.route.origins.awaitTurn(target, bytes);
+  awaitTurn(target: Target, bytes: number, options?: { isQuick: boolean }): Promise<Release> {
+    return this.route.origins.awaitTurn(target, bytes, options);
   }
 
   /** Whatever the endpoint does is a result. It rejects only for a fault of our own. */

@@ -81,6 +81,13 @@ function timeSigning(pem: string): number {
   return computedMs();
 }
 
+const UNPREPARED_MS = 15;
+
+/** What `prepareHandshake` will take and give, without doing any of it. */
+export function guessHandshake({ name }: TlsIdentity): number {
+  return contexts.has(name) ? (signingTimes.get(name) ?? 0) : UNPREPARED_MS;
+}
+
 /**
  * Makes the identity's context, which may take tens of milliseconds. Gives how long a handshake will then hold the event
  * loop to sign with the client's key: from 0.05 ms to over 20 ms, by its kind and size.

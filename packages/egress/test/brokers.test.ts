@@ -13,6 +13,7 @@ import { fetchMetadata } from '../src/destinations/brokers/kafka-requests.ts';
 import { Link } from '../src/destinations/brokers/link.ts';
 import { logInByScram } from '../src/destinations/brokers/scram.ts';
 import { AddressGuard, Destinations, ProxyUnavailableError, Sender } from '../src/index.ts';
+import { stopClock } from './stopped-clock.ts';
 
 const { jest } = import.meta;
 const { startFakeKafka, startFakeRabbit, startTcpServer, flood, kafkaText } = fakes;
@@ -110,14 +111,14 @@ test('a connection is used again, replaced if the broker has closed it, and clos
   });
   const send = sendingTo(broker.url);
   // With the clock stopped, a close always counts as one that crossed the request.
-  jest.useFakeTimers({ doNotFake: ['nextTick', 'setImmediate', 'queueMicrotask'] });
+  const startClock = stopClock(jest);
   try {
     expect([await send(), await send(), broker.opened]).toEqual([null, null, 1]);
     closesNext = true;
     expect([await send(), broker.opened]).toEqual([null, 2]);
     jest.advanceTimersByTime(30_000);
   } finally {
-    jest.useRealTimers();
+    startClock();
   }
   await until(() => broker.open === 0, 20_000);
 });

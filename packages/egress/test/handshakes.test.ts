@@ -30,8 +30,9 @@ test("a handshake that its attempt has not booked waits for a turn, ahead of the
   };
   try {
     await sender.awaitTurn(to(1), 0);
-    await awaitLoopTurn('other', () => 1000);
-    void awaitLoopTurn(1, () => 1000).then(() => steps.push('new attempt'));
+    await jest.advanceTimersByTimeAsync(10);
+    await awaitLoopTurn('other', { guessedMs: 1000, expectedMs: () => 1000 });
+    void awaitLoopTurn(1, { guessedMs: 1000, expectedMs: () => 1000 }).then(() => steps.push('new attempt'));
     await send(1);
     // As a token server is, and a second connection for one turn.
     const unbooked = [send(2), send(1)];

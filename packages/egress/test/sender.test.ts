@@ -6,6 +6,7 @@ import { listenOnLoopback, startReceiver } from '../../../test/support/receiver.
 import { until } from '../../../test/support/until.ts';
 import { dialDirectly } from '../src/dial.ts';
 import { AddressGuard, ProxyUnavailableError, Sender } from '../src/index.ts';
+import { stopClock } from './stopped-clock.ts';
 
 const { jest } = import.meta;
 const [PUBLIC, PUBLIC_V6, PRIVATE] = ['93.184.215.14', '2606:4700::1111', '10.0.0.1'];
@@ -113,7 +114,7 @@ test.each(['idle', 'in use'])(
     const ports = { [PUBLIC]: old.port, [PUBLIC_V6]: moved.port };
     const dial = (address, _port, signal) => dialDirectly('127.0.0.1', ports[address], signal);
     const { send } = stubbedSender([[PUBLIC], [PUBLIC_V6]], dial, [`${PUBLIC}/32`, `${PUBLIC_V6}/128`]);
-    jest.useFakeTimers({ doNotFake: ['nextTick', 'setImmediate', 'queueMicrotask'] });
+    const startClock = stopClock(jest);
     try {
       await send('http://shop.test/');
       jest.advanceTimersByTime(59_000);
@@ -122,7 +123,7 @@ test.each(['idle', 'in use'])(
       jest.advanceTimersByTime(1000);
       await send('http://shop.test/');
     } finally {
-      jest.useRealTimers();
+      startClock();
     }
     expect([old.requests.length, moved.requests.length]).toEqual([2, 1]);
   },

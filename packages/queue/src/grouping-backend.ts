@@ -17,7 +17,8 @@ type Outcome = { error?: number; fields?: string[]; id?: string };
 
 /** `more` says whether a job is left waiting. */
 type Exchanged = { outcomes: Outcome[]; more: boolean };
-const STARTED_AT_ONCE = 64;
+/** All that the gate reserves for one worker, as a rule. */
+const STARTED_AT_ONCE = 256;
 const NO_JOB: Exchanged = { outcomes: [], more: false };
 
 /** BullMQ's own script would also start delayed jobs that are due. Those are the gate's, as they need a slot first. */

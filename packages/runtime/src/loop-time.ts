@@ -6,73 +6,106 @@
 // that has been away comes back level with the others: it waits for about one booking, and has saved up nothing.
 //
 // Book too little rather than too much. Too little makes a pass of the loop longer, but too much leaves the loop idle while work waits.
+// And when passes do grow long, for whatever reason, less costly work starts in each, since a delivery needs about ten passes.
 import type { Owner } from './fair-queue.ts';
 
-interface Start {
+export interface Work {
+  /** What it is ranked by while it waits. */
+  guessedMs: number;
   /** Asked when its turn has come. It may prepare the work, and the time that this takes counts too. */
   expectedMs(): number;
-  go(): void;
+  /** A step of work that has a timeout running goes before what the same owner has yet to start. */
+  isUnderWay?: boolean;
+  /** Thousands of newcomers would each have a turn before its owner's next, so some room is kept for it. */
+  isQuick?: boolean;
+}
+
+interface Start {
+  work: Work;
+  go: () => void;
 }
 
 interface Account {
   usedMs: number;
-  /** Its latest booking, which the next is taken to equal. */
-  latestMs: number;
   waiting: Start[];
 }
 
 /** How far ahead the loop may be booked. Light work starts in groups of this size. */
 const AHEAD_MS = 8;
+const LIGHT_MS = 0.25;
+/** The same for other work. It starts from this, and follows the length of the loop's passes. */
+const LEAST_AHEAD_MS = 1;
+const WANTED_PASS_MS = 16;
+/** How much further work may book that is known to be quick. */
+const KEPT_MS = 2;
 
 const accounts = new Map<Owner, Account>();
 let level = 0;
 let bookedUntil = 0;
+let aheadMs = LEAST_AHEAD_MS;
+let servedAt = 0;
 let timer: NodeJS.Timeout | undefined;
 
-function book(account: Account, start: Start, now: number): void {
-  const ms = start.expectedMs() + performance.now() - now;
+const hasRoomFor = ({ guessedMs }: Work, now: number): boolean =>
+  bookedUntil - now <= (guessedMs <= LIGHT_MS ? AHEAD_MS : aheadMs);
+
+function book(account: Account, { work, go }: Start, now: number): number {
+  const ms = work.expectedMs() + performance.now() - now;
   account.usedMs += ms;
-  account.latestMs = ms;
   bookedUntil = Math.max(bookedUntil, now) + ms;
-  start.go();
+  go();
+  return ms;
 }
 
-const afterNext = ({ usedMs, latestMs }: Account): number => usedMs + latestMs;
+const nextOf = ({ waiting }: Account): Work => (waiting[0] as Start).work;
+const afterNext = (account: Account): number => account.usedMs + nextOf(account).guessedMs;
 
-function leastUsed(): Account | undefined {
+function leastUsed({ onlyQuick = false } = {}): Account | undefined {
   let least: Account | undefined;
   for (const [owner, account] of accounts) {
     if (account.waiting.length === 0 && account.usedMs <= level) accounts.delete(owner);
-    if (account.waiting.length > 0 && (!least || afterNext(account) < afterNext(least))) least = account;
+    if (account.waiting.length === 0 || (onlyQuick && !nextOf(account).isQuick)) continue;
+    if (!least || afterNext(account) < afterNext(least)) least = account;
   }
   return least;
 }
 
-function serve(): void {
-  const until = performance.now() + AHEAD_MS;
-  for (let next = leastUsed(); next; next = leastUsed()) {
-    if (bookedUntil > until) return void timer?.refresh();
-    level = Math.max(level, next.usedMs);
+function serveQuick(now: number): void {
+  while (bookedUntil - now <= aheadMs + KEPT_MS) {
+    const next = leastUsed({ onlyQuick: true });
+    if (!next) break;
     book(next, next.waiting.shift() as Start, performance.now());
+  }
+  timer?.refresh();
+}
+
+function serve(): void {
+  const now = performance.now();
+  const change = Math.min(WANTED_PASS_MS / (now - servedAt), 1.25);
+  aheadMs = Math.min(Math.max(aheadMs * change, LEAST_AHEAD_MS), AHEAD_MS);
+  servedAt = now;
+  for (let next = leastUsed(); next; next = leastUsed()) {
+    if (!hasRoomFor(nextOf(next), now)) return serveQuick(now);
+    level = Math.max(level, next.usedMs);
+    const ms = book(next, next.waiting.shift() as Start, performance.now());
     // Without this, a stream of newcomers would keep the level where it is, and all go before an owner that is above it.
-    level += next.latestMs / accounts.size;
+    level += ms / accounts.size;
   }
   accounts.clear();
+  aheadMs = LEAST_AHEAD_MS;
   timer = undefined;
 }
 
-/**
- * Resolves when the owner may start work that will take `expectedMs` of the loop. On a loop with room, that is at once.
- * A step of work that `isUnderWay` has a timeout running, so it goes before what the same owner has yet to start.
- */
-export function awaitLoopTurn(owner: Owner, expectedMs: () => number, { isUnderWay = false } = {}): Promise<void> {
+/** Resolves when the owner may start the work. On a loop with room, that is at once. */
+export function awaitLoopTurn(owner: Owner, work: Work): Promise<void> {
   return new Promise((go) => {
     const now = performance.now();
-    const account = accounts.get(owner) ?? { usedMs: level, latestMs: 0, waiting: [] };
-    if (!timer && bookedUntil - now <= AHEAD_MS) return book(account, { expectedMs, go }, now);
+    const account = accounts.get(owner) ?? { usedMs: level, waiting: [] };
+    if (!timer && hasRoomFor(work, now)) return void book(account, { work, go }, now);
     if (account.waiting.length === 0) account.usedMs = Math.max(account.usedMs, level);
-    account.waiting[isUnderWay ? 'unshift' : 'push']({ expectedMs, go });
+    account.waiting[work.isUnderWay ? 'unshift' : 'push']({ work, go });
     accounts.set(owner, account);
+    if (!timer) servedAt = now;
     timer ??= setTimeout(serve, 1);
   });
 }

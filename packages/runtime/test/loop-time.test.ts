@@ -9,7 +9,8 @@ afterEach(() => jest.advanceTimersByTimeAsync(60_000));
 function starter() {
   const started = [];
   const ask = (owner, ms, count = 1) => {
-    for (let n = 0; n < count; n++) void awaitLoopTurn(owner, () => ms).then(() => started.push(owner));
+    for (let n = 0; n < count; n++)
+      void awaitLoopTurn(owner, { guessedMs: ms, expectedMs: () => ms }).then(() => started.push(owner));
   };
   return { started, ask, countOf: (owner) => started.filter((each) => each === owner).length };
 }
@@ -47,6 +48,16 @@ test('a stream of newcomers does not starve an owner that has had a turn', async
     await jest.advanceTimersByTimeAsync(5);
   }
   expect(countOf('busy')).toBe(5);
+});
+
+test('work that is known to be quick keeps going beside thousands of newcomers', async () => {
+  const { started, ask, countOf } = starter();
+  for (let owner = 0; owner < 3000; owner++) ask(owner, 1);
+  for (let count = 1; count <= 50; count++) {
+    void awaitLoopTurn('quick', { guessedMs: 1, expectedMs: () => 1, isQuick: true }).then(() => started.push('quick'));
+    await jest.advanceTimersByTimeAsync(10);
+    expect(countOf('quick')).toBe(count);
+  }
 });
 
 test('an item with patience goes with the next group, or by itself once its time is up', async () => {

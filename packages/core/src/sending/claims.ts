@@ -56,6 +56,8 @@ export interface Loaded {
   formats: Formats;
 }
 
+type Read = Omit<Loaded, 'recipient'>;
+
 const CLAIM_SECONDS = 10;
 const CLAIM_ENDS = `now() + interval '${CLAIM_SECONDS} seconds'`;
 const RENEW_MS = (CLAIM_SECONDS * 1000) / 4;
@@ -125,8 +127,9 @@ export class Claims {
   readonly worker = randomBytes(6).toString('hex');
   /** When each was made. */
   readonly #claimed = new Map<string, number>();
-  readonly #small: Batcher<string, Loaded | undefined>;
-  readonly #again: Batcher<DueDelivery, Loaded | undefined>;
+  readonly #small: Batcher<string, Read | undefined>;
+  readonly #again: Batcher<DueDelivery, Read | undefined>;
+  readonly #recipients: Recipients;
   readonly #looking: Batcher<string, { held: boolean } | undefined>;
   readonly #releasing: Batcher<string, Moved | undefined>;
   readonly #renewal: NodeJS.Timeout;
@@ -134,38 +137,32 @@ export class Claims {
   constructor(context: Context, giveUp: AbortSignal) {
     const { db, clock } = context;
     const { worker } = this;
-    const recipients = new Recipients(context);
     const formatCache = new FormatCache();
     const warn = throttledWarning(context.logger, 'Postgres does not answer; deliveries wait');
+    const persist = <Result>(work: () => Promise<Result>): Promise<Result> => outlastOutage(work, warn, giveUp);
+    this.#recipients = new Recipients(context, persist);
 
-    const read = async (ids: string[], { anySize = false } = {}): Promise<(Loaded | undefined)[]> => {
+    const read = async (ids: string[], { anySize = false } = {}): Promise<(Read | undefined)[]> => {
       const rows = await claim(db, { ids, worker, now: clock.now(), anySize });
       if (!rows[0]) return ids.map(() => undefined);
       for (const { id, claimed } of rows) if (claimed) this.#claimed.set(id, performance.now());
-      const found = await recipients.get(rows);
       const formats = await formatCache.get(db, rows[0].formatsRevision);
-      return inOrderOf(ids, rows).map(
-        (delivery) =>
-          delivery && { delivery: withPayload(delivery), recipient: found.get(delivery.endpointId), formats },
-      );
+      return inOrderOf(ids, rows).map((delivery) => delivery && { delivery: withPayload(delivery), formats });
     };
     const batcher = <Result>(maxWeight: number, run: (ids: string[]) => Promise<Result[]>): Batcher<string, Result> =>
       new Batcher({
-        run: (ids) => outlastOutage(() => run(ids), warn, giveUp),
+        run: (ids) => persist(() => run(ids)),
         maxWeight,
         mayBeOneItem: (error) => !isUnavailable(error),
       });
     this.#small = batcher(GROUP_SIZE, read);
     this.#again = new Batcher({
       run: (deliveries) =>
-        outlastOutage(
-          () =>
-            read(
-              deliveries.map(({ id }) => id),
-              { anySize: true },
-            ),
-          warn,
-          giveUp,
+        persist(() =>
+          read(
+            deliveries.map(({ id }) => id),
+            { anySize: true },
+          ),
         ),
       maxWeight: AGAIN_SIZE,
       weigh: ({ dataBytes }) => (dataBytes > SMALL_BYTES ? 2 : 1),
@@ -184,13 +181,19 @@ export class Claims {
   }
 
   /** With its payload if that is small. Nothing if the row is locked, or the delivery has ended. */
-  take(id: string): Promise<Loaded | undefined> {
-    return this.#small.add(id);
+  async take(id: string): Promise<Loaded | undefined> {
+    return this.#withRecipient(await this.#small.add(id));
   }
 
   /** Again, and with its payload. */
-  retake(delivery: DueDelivery): Promise<Loaded | undefined> {
-    return this.#again.add(delivery);
+  async retake(delivery: DueDelivery): Promise<Loaded | undefined> {
+    return this.#withRecipient(await this.#again.add(delivery));
+  }
+
+  async #withRecipient(read: Read | undefined): Promise<Loaded | undefined> {
+    return (
+      read && { delivery: read.delivery, formats: read.formats, recipient: await this.#recipients.get(read.delivery) }
+    );
   }
 
   /** Claims nothing. Gives nothing if the delivery has ended. */

@@ -1,7 +1,7 @@
 import { originOf, versionOf, type DeliveryError, type Policy } from '@hookline/contract';
 import { dataAt, type EndpointSettings } from '@hookline/db';
 import { Destinations, type Outcome as SentOutcome, type Sender } from '@hookline/egress';
-import { maskEchoes, tracesOf, type Release } from '@hookline/runtime';
+import { chargeLoopTime, maskEchoes, tracesOf, type Release } from '@hookline/runtime';
 import { RenderError } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
 import type { Formats } from '../formats/format-cache.ts';
@@ -44,6 +44,10 @@ interface Prepared {
   release?: Release;
 }
 
+/** What a failure takes of the event loop beyond a success, for its headers, its transaction and its retry. */
+const FAILURE_MS = 1;
+const QUICK_FOR_MS = 2000;
+
 /** A service's reason is its own text, and may repeat a header. */
 const withoutEchoes = (error: DeliveryError, traces: string[]): DeliveryError => ({
   ...error,
@@ -56,6 +60,7 @@ export class AttemptMaker {
   readonly #costly = new CostlyRequests();
   /** A change to an endpoint makes a new object of it, so this needs no invalidation. */
   readonly #writers = new WeakMap<EndpointSettings, RequestWriter>();
+  readonly #succeededAt = new WeakMap<EndpointSettings, number>();
   readonly #destinations: Destinations;
 
   constructor(
@@ -110,6 +115,8 @@ export class AttemptMaker {
     if (error && status === null && this.#stalls.stalledSince(start))
       throw new Error('This worker stalled during the request.');
 
+    if (error) chargeLoopTime(workspace.key, FAILURE_MS);
+    else this.#succeededAt.set(endpoint, performance.now());
     const durationMs = Math.round(performance.now() - start);
     // Most answers are a success with no body, and have nothing to mask.
     const signatures = request instanceof RenderError ? [] : request.signatures;
@@ -137,7 +144,9 @@ export class AttemptMaker {
   /** Waits for the workspace's turn at the event loop. Release it once the attempt has ended. */
   async awaitTurn(sendable: Sendable): Promise<Release> {
     const { url, identity } = this.#writerOf(sendable);
-    return this.sender.awaitTurn({ workspaceKey: sendable.workspace.key, url, identity }, sendable.delivery.dataBytes);
+    const { workspace, endpoint, delivery } = sendable;
+    const isQuick = performance.now() - (this.#succeededAt.get(endpoint) ?? -Infinity) < QUICK_FOR_MS;
+    return this.sender.awaitTurn({ workspaceKey: workspace.key, url, identity }, delivery.dataBytes, { isQuick });
   }
 
   /** Gets the endpoint's OAuth2 token ahead of an attempt, if it needs one. The attempt reports a failure. */

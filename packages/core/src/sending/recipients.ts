@@ -1,5 +1,6 @@
 import type { Policy } from '@hookline/contract';
-import { statement, WORKSPACE_IS_LIVE, type EndpointSettings } from '@hookline/db';
+import { isUnavailable, statement, WORKSPACE_IS_LIVE, type EndpointSettings } from '@hookline/db';
+import { Batcher } from '@hookline/runtime';
 import { LRUCache } from 'lru-cache';
 import type { Context } from '../context.ts';
 import { policyOf } from '../workspaces/policy.ts';
@@ -16,6 +17,7 @@ const REVISION = "e.xmin::text || ' ' || w.xmin::text";
 /** SQL, of the row `o`: a text that changes whenever its endpoint or its workspace does. */
 export const RECIPIENT_REVISION = `(SELECT ${REVISION} FROM endpoints e, workspaces w WHERE e.id = o.endpoint_id AND w.key = o.workspace_key)`;
 
+const LOADED_AT_ONCE = 100;
 const MAX_BYTES = 64 * 1024 * 1024;
 /** What a recipient takes in memory beside its texts. */
 const OBJECT_BYTES = 2048;
@@ -44,14 +46,37 @@ function bytesOf({ endpoint }: Recipient): number {
   return bytes;
 }
 
+interface Wanted {
+  workspaceKey: number;
+  endpointId: string;
+  revision: string | null;
+}
+
 /** Needs no expiry, since each claim reads the revision. A change has one endpoint read again, when that is next needed. */
 export class Recipients {
   readonly #kept = new LRUCache<string, Recipient>({ maxSize: MAX_BYTES, sizeCalculation: bytesOf });
+  readonly #loading: Batcher<Wanted, Recipient | undefined>;
 
-  constructor(private readonly context: Context) {}
+  /** `persist` outlasts an outage of Postgres. */
+  constructor(
+    private readonly context: Context,
+    persist: <Result>(work: () => Promise<Result>) => Promise<Result>,
+  ) {
+    this.#loading = new Batcher({
+      run: (wanted) => persist(() => this.#load(wanted)),
+      maxWeight: LOADED_AT_ONCE,
+      ownerOf: ({ workspaceKey }) => workspaceKey,
+      mayBeOneItem: (error) => !isUnavailable(error),
+    });
+  }
 
-  /** By endpoint id. Leaves out what has been deleted. */
-  async get(wanted: { endpointId: string; revision: string | null }[]): Promise<Map<string, Recipient>> {
+  /** Nothing if it has been deleted. One that is kept waits for nobody's load. */
+  get(wanted: Wanted): Recipient | Promise<Recipient | undefined> {
+    const kept = this.#kept.get(wanted.endpointId);
+    return kept?.revision === wanted.revision ? kept : this.#loading.add(wanted);
+  }
+
+  async #load(wanted: Wanted[]): Promise<(Recipient | undefined)[]> {
     const found = new Map<string, Recipient>();
     const stale = new Set<string>();
     for (const { endpointId, revision } of wanted) {
@@ -79,6 +104,6 @@ export class Recipients {
       found.set(endpoint.id, { revision, endpoint, workspace });
     }
     for (const id of stale) this.#kept.set(id, found.get(id));
-    return found;
+    return wanted.map(({ endpointId }) => found.get(endpointId));
   }
 }
