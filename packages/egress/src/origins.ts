@@ -13,6 +13,8 @@ export interface Target {
 
 // What these take of the event loop, at the least. Handshakes differ too much for that, and are measured.
 const REQUEST_MS = 0.1;
+/** A pass must be able to start all that a worker takes in one step. The rest would grow stale, and be read again. */
+const QUICK_REQUEST_MS = 0.03;
 const CONNECT_MS = 0.6;
 const BYTES_PER_MS = 500_000;
 
@@ -31,11 +33,13 @@ export class Origins {
   /** Waits until the workspace may start a request with so many bytes. Release it when the request has ended. */
   async awaitTurn(target: Target, bytes: number, { isQuick = false } = {}): Promise<Release> {
     const name = nameOf(target);
-    const ownMs = REQUEST_MS + bytes / BYTES_PER_MS;
+    const ownMs = (isQuick ? QUICK_REQUEST_MS : REQUEST_MS) + bytes / BYTES_PER_MS;
     const { sockets = 0, requests = 0 } = this.#counts.get(name) ?? {};
+    // A quick endpoint's sockets will probably be free again by its turn.
+    const findsSocket = sockets > (isQuick ? 0 : requests);
     await awaitLoopTurn(target.workspaceKey, {
       isQuick,
-      guessedMs: ownMs + (requests < sockets ? 0 : this.#connectingMs(target, guessHandshake)),
+      guessedMs: ownMs + (findsSocket ? 0 : this.#connectingMs(target, guessHandshake)),
       expectedMs: () => {
         const counts = this.#count(name, 'requests', 1);
         const connects = counts.requests > counts.sockets;

@@ -53,16 +53,14 @@ local function hasRoom(group, workspace, inAll)
   return left > roomNeededBy(shareIn(group, workspace)) and slowEndpointsLeaveRoom(group, sharesOf(workspace), inAll)
 end
 
--- Each shard's jobs travel apart from the others', so a shard may always reserve its equal part. A workspace that
--- holds little may go beyond the limit, so that it does not wait for the workers to catch up with the others.
-local function mayReserve(group, workspace)
-  local limit = workers * RESERVED_PER_WORKER * (1 + 1 / (2 + shareIn(group, workspace)))
-  return math.min(asReported(total.reserved, 'reserved'), ifAllWereAlike(total.reserved)) < limit
+-- Each shard's jobs travel apart from the others', so a shard may always reserve its equal part.
+local function mayReserve(group)
+  return math.min(asReported(total.reserved, 'reserved'), ifAllWereAlike(total.reserved)) < workers * RESERVED_PER_WORKER
     and (group.speed == 'quick' or ifAllWereAlike(slowTotal.reserved) < workers * SLOW_RESERVED_PER_WORKER)
 end
 
 local function budgetAllows(group, workspace)
-  if not mayReserve(group, workspace) then return false end
+  if not mayReserve(group) then return false end
   if hasRoom(group, workspace, asReported) then
     return elsewhere[group.speed] == 0 or hasRoom(group, workspace, ifAllWereAlike)
   end
