@@ -83,8 +83,11 @@ test('a 410 to the old query does not disable the endpoint', async () => {
   await workspace.publish();
   await receiver.received();
   await ok(workspace.patch(endpoint.path, { url: `${receiver.url}?code=new` }));
+  receiver.answer = () => 200;
   answer(410);
-  await workspace.attempted(endpoint);
+  expect((await workspace.ended(endpoint))[0].attempts.map(({ response_status }) => response_status)).toEqual([
+    410, 200,
+  ]);
   expect((await read()).status).toBe('enabled');
 });
 
