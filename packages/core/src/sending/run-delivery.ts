@@ -83,9 +83,11 @@ export class DeliveryRunner {
       let found = await this.#decide(job, loaded);
       if ('kind' in found) return found;
       const { delivery, endpoint } = found;
+      // The turn comes before the check below, so that what has stopped the delivery meanwhile holds. A rate limit counts
+      // from the slot, so under one the turn comes before that too: starts that waited afterwards would bunch up.
+      if (endpoint.rateLimitPerSecond !== null) endTurn = await this.#awaitTurn(job, found);
       if (!(await job.acquireSlot(endpoint))) return this.#waitUntil(delivery.dueAt);
-      // It comes before the check below, so that what has stopped the delivery meanwhile holds. A fault shows in the attempt.
-      endTurn = await job.timeWait(this.#attempts.awaitTurn(found)).catch(() => undefined);
+      endTurn ??= await this.#awaitTurn(job, found);
       const waitMs = delivery.paced ? await this.#awaitPace(found) : 0;
       if (waitMs > 0) return waitFor(delivery.dueAt, waitMs);
       if (!delivery.data || performance.now() - askedAt > FRESH_MS)
@@ -109,6 +111,11 @@ export class DeliveryRunner {
     await this.#metrics.close();
     this.#claims.close();
     this.#attempts.close();
+  }
+
+  /** A fault shows in the attempt. */
+  #awaitTurn(job: JobRun, sendable: Sendable): Promise<Release | undefined> {
+    return job.timeWait(this.#attempts.awaitTurn(sendable)).catch(() => undefined);
   }
 
   /** Gives what may be sent now, or else what is to become of the job. */
