@@ -24,8 +24,8 @@ export interface JobRun {
   endpointId: string;
   /** Asks for one of the endpoint's slots. It is kept until the handler returns. */
   acquireSlot(limits: EndpointLimits): Promise<boolean>;
-  /** Runs the request itself, so that the gate learns how quickly the endpoint answers. */
-  time<Result>(send: () => Promise<Result>): Promise<Result>;
+  /** Runs the request itself, so that the gate learns when it starts, and how quickly the endpoint answers. */
+  time<Result>(send: (onStart: () => void) => Promise<Result>): Promise<Result>;
   /** The same for a wait before the request, if that is the workspace's own doing. */
   timeWait<Result>(wait: Promise<Result>): Promise<Result>;
   /**
@@ -84,6 +84,9 @@ export function consume(queue: DeliveryQueue, options: ConsumerOptions): Service
     const leave = await room.enter(data);
     let slot: string | undefined;
     let granted: { limits: EndpointLimits; at: number } | undefined;
+    function onStart(): void {
+      if (slot && granted?.limits.rateLimitPerSecond) slots.tellStart(slot);
+    }
     const run: JobRun = {
       deliveryId: id,
       endpointId: data.endpoint_id,
@@ -92,7 +95,7 @@ export function consume(queue: DeliveryQueue, options: ConsumerOptions): Service
         if (slot) granted = { limits, at: performance.now() };
         return slot !== undefined;
       },
-      time: (send) => slots.time(data.endpoint_id, send),
+      time: (send) => slots.time(data.endpoint_id, () => send(onStart)),
       timeWait: (wait) => slots.timeWait(data.endpoint_id, wait),
       inSameSlot(deliveryId, handle) {
         // Only the gate can count a rate limit.

@@ -21,6 +21,8 @@ export interface GateRequest {
   /** A slot: an entry, a space and a token that no other holder uses. */
   acquire?: string;
   renew?: string[];
+  /** A slot whose request has started. Only a rate limit needs to know. */
+  started?: string;
   release?: string;
   speed?: [endpointId: string, speed: Speed];
   /** Endpoints of which any pending delivery may lack a job. */

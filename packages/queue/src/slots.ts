@@ -63,6 +63,10 @@ export class Slots {
     }
   }
 
+  tellStart(slot: string): void {
+    this.#gateOf(endpointOf(slot)).tell({ started: slot });
+  }
+
   release(slot: string): void {
     this.#acquired.delete(slot);
     const endpointId = endpointOf(slot);

@@ -35,13 +35,25 @@ test('a rate limit counts starts, and asks for a run when its window frees up', 
   await rig.add('a', 5, { rateLimitPerSecond: 2 });
   const slots = await rig.start();
   expect(slots).toHaveLength(2);
-  await rig.elapse(-60_000);
   await Promise.all(slots.map(rig.release));
+  await rig.elapse(-60_000);
   expect(await rig.handedOutIds()).toEqual([]);
-  expect(timers[0]).toBeLessThanOrEqual(1030);
+  expect(timers.at(-1)).toBeLessThanOrEqual(1030);
   await rig.elapse(61_030);
   await rig.gate.send({});
   expect(await rig.handedOutIds()).toEqual(['a2', 'a3']);
+});
+
+test('a rate limit counts from when a request starts, however long after its grant that is', async () => {
+  await rig.heartbeat();
+  await rig.add('a', 2, { rateLimitPerSecond: 1 });
+  const [slot] = await rig.start();
+  await rig.elapse(3000);
+  await rig.gate.send({ started: slot });
+  expect(await rig.handedOutIds()).toEqual([]);
+  await rig.elapse(1030);
+  await rig.gate.send({});
+  expect(await rig.handedOutIds()).toEqual(['a1']);
 });
 
 test('no job is handed out without a worker, and then endpoints take turns', async () => {

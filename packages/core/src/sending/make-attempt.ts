@@ -71,7 +71,7 @@ export class AttemptMaker {
   }
 
   /** Rejects for a fault of our own, which is no attempt. Gives nothing while there is no room for the body. */
-  async make(sendable: Sendable): Promise<FinishedAttempt | undefined> {
+  async make(sendable: Sendable, onStart: () => void): Promise<FinishedAttempt | undefined> {
     const { clock } = this.context;
     const { delivery, workspace, endpoint } = sendable;
     const writer = this.#writerOf(sendable);
@@ -79,6 +79,7 @@ export class AttemptMaker {
     const write = (): Prepared => this.#write(writer, sendable);
     const prepared = writer.isCheap ? write() : await this.#costly.write(workspace.key, write);
     if (!prepared) return undefined;
+    onStart();
     const { startedAt, request, release } = prepared;
     // The body is a copy, and one is enough to hold while a slow receiver thinks.
     delivery.data = delivery.dataBefore = null;

@@ -83,11 +83,9 @@ export class DeliveryRunner {
       let found = await this.#decide(job, loaded);
       if ('kind' in found) return found;
       const { delivery, endpoint } = found;
-      // The turn comes before the check below, so that what has stopped the delivery meanwhile holds. A rate limit counts
-      // from the slot, so under one the turn comes before that too: starts that waited afterwards would bunch up.
-      if (endpoint.rateLimitPerSecond !== null) endTurn = await this.#awaitTurn(job, found);
       if (!(await job.acquireSlot(endpoint))) return this.#waitUntil(delivery.dueAt);
-      endTurn ??= await this.#awaitTurn(job, found);
+      // The turn comes before the check below, so that what has stopped the delivery meanwhile holds. A fault shows in the attempt.
+      endTurn = await job.timeWait(this.#attempts.awaitTurn(found)).catch(() => undefined);
       const waitMs = delivery.paced ? await this.#awaitPace(found) : 0;
       if (waitMs > 0) return waitFor(delivery.dueAt, waitMs);
       if (!delivery.data || performance.now() - askedAt > FRESH_MS)
@@ -111,11 +109,6 @@ export class DeliveryRunner {
     await this.#metrics.close();
     this.#claims.close();
     this.#attempts.close();
-  }
-
-  /** A fault shows in the attempt. */
-  #awaitTurn(job: JobRun, sendable: Sendable): Promise<Release | undefined> {
-    return job.timeWait(this.#attempts.awaitTurn(sendable)).catch(() => undefined);
   }
 
   /** Gives what may be sent now, or else what is to become of the job. */
@@ -183,7 +176,7 @@ export class DeliveryRunner {
     const { id, dueAt } = delivery;
     let attempt: FinishedAttempt | undefined;
     try {
-      attempt = await job.time(() => this.#attempts.make(sendable));
+      attempt = await job.time((onStart) => this.#attempts.make(sendable, onStart));
     } catch (fault) {
       this.#metrics.putOff(fault);
       return waitFor(dueAt, OWN_FAULT_WAIT_MS * (1 + Math.random()));

@@ -1,6 +1,11 @@
-/** An endpoint's rate limit, as a sliding window over the slots that it was granted. A rate of 0 means no limit. */
+/**
+ * An endpoint's rate limit, as a sliding window over its requests' starts. A rate of 0 means no limit.
+ *
+ * A request starts some time after its slot was granted, and a busy worker's would bunch up if the grants were counted.
+ * So a slot counts from its grant until a second after the worker has said that the request has started.
+ */
 export const RATE_LIMIT = `
-local RATE_WINDOW_MS = 1030 -- a little over a second, as a request starts a moment after its grant
+local RATE_WINDOW_MS = 1030 -- a little over a second, as requests take unequal times to reach the endpoint
 
 -- Whether one more request may start, besides those that are about to.
 local function rateAllows(endpoint, aboutToStart)
@@ -9,10 +14,15 @@ local function rateAllows(endpoint, aboutToStart)
   return call('ZCARD', endpoint.starts) + aboutToStart < endpoint.rate
 end
 
-local function recordStart(endpoint, slot)
+local function expectStart(endpoint, slot)
   if endpoint.rate == 0 then return end
-  call('ZADD', endpoint.starts, now, slot)
-  call('PEXPIRE', endpoint.starts, 2 * RATE_WINDOW_MS)
+  call('ZADD', endpoint.starts, expiry, slot)
+  call('PEXPIRE', endpoint.starts, EXPIRY_MS + RATE_WINDOW_MS)
+end
+
+local function recordStart(slot)
+  local endpoint = loadEndpoint(string.match(slot, '^%S+'))
+  if endpoint.rate > 0 then call('ZADD', endpoint.starts, 'XX', 'LT', now, slot) end
 end
 
 local function setRateTimer(endpoint)

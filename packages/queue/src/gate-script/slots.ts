@@ -32,7 +32,12 @@ local function acquireSlot(slot)
   if not removeSlot('reserved', entry) then return false end
   if endpoint.acquired >= endpoint.maxConcurrency or not rateAllows(endpoint, 0) then return false end
   addSlot('acquired', slot)
-  recordStart(endpoint, slot)
+  expectStart(endpoint, slot)
   return true
+end
+
+-- If its request's start has not been told, there will be none later than this.
+local function releaseSlot(slot)
+  if removeSlot('acquired', slot) then recordStart(slot) end
 end
 `;
