@@ -11,6 +11,7 @@ import { startSystem } from '../test/support/system.ts';
 
 const FOR_EVER = 3_000_000_000;
 const folder = join('test/fixtures/releases', JSON.parse(readFileSync('package.json', 'utf8')).version);
+const publicUrl = 'https://hooks.example.com';
 const KEEPING = {
   delivery_retention_seconds: FOR_EVER,
   event_retention_seconds: FOR_EVER,
@@ -18,7 +19,7 @@ const KEEPING = {
 };
 
 try {
-  const system = await startSystem({ DATABASE_URL: (await startPostgres()).url });
+  const system = await startSystem({ DATABASE_URL: (await startPostgres()).url, HOOKLINE_PUBLIC_URL: publicUrl });
   const openapi = await ok(system.admin.get('~/openapi.json'));
   await ok(
     system.admin.put('/event-types/invoice.paid', { description: 'Paid.', schema: { type: 'object' }, example: {} }),
@@ -26,7 +27,7 @@ try {
   const workspace = await system.workspace({
     id: 'acme',
     contact_email: 'hooks@example.com',
-    policy: { ...KEEPING, retry_schedule: [] },
+    policy: { ...KEEPING, retry_schedule: [], destinations: ['sqs'] },
   });
   const receiver = await startReceiver(({ json }) => (json.data.fails ? 500 : 200));
   const endpoints = [
@@ -42,14 +43,30 @@ try {
     await workspace.addEndpoint(receiver, { format: 'standard', rate_limit_per_second: 50 }),
   ];
   const rotation = await ok(workspace.post(`${endpoints[0].path}/rotate-secret`, { overlap_seconds: FOR_EVER }));
+  // These two miss every event.
+  const destination = { type: 'sqs', region: 'eu-west-1', access_key_id: 'a-key', secret_access_key: 'its-secret' };
+  const disabled = [
+    await workspace.addEndpoint(`${receiver.url}/hooks?token=of-the-receiver`),
+    await workspace.addEndpoint(`${receiver.url}/000000000000/hooks`, { destination }),
+  ];
+  for (const { path } of disabled) await ok(workspace.patch(path, { status: 'disabled' }));
+  // Large enough to be stored deflated, and in two shapes.
+  const note = 'Paid in full. '.repeat(40);
+  await workspace.publish('invoice.paid', { note });
+  await workspace.publish('invoice.paid', { notes: [note] }, { data_before: { '2026-06-01': { note } } });
   await workspace.publish('invoice.paid', {}, { idempotency_key: 'first', resource_id: 'inv_1' });
   await workspace.publish('invoice.paid', { fails: true });
-  for (const endpoint of endpoints) await workspace.ended(endpoint, 2);
+  for (const endpoint of endpoints) await workspace.ended(endpoint, 4);
 
   // A second workspace has what only an operator can see. Its freeze keeps its delivery waiting.
   await ok(system.admin.put('/formats/github', readFileSync('examples/formats/github.json', 'utf8')));
   const operatorKey = (await ok(system.admin.post('/operator-keys', { name: 'On call', role: 'admin' }))).key;
-  const moved = await system.workspace({ id: 'moved', policy: KEEPING, metadata: { plan: 'large' } });
+  await ok(system.admin.post('/operator-keys', { name: 'Help', role: 'support', workspaces: ['a*'], payloads: false }));
+  const moved = await system.workspace({
+    id: 'moved',
+    policy: { ...KEEPING, formats: ['github'] },
+    metadata: { plan: 'large' },
+  });
   await moved.addEndpoint(receiver, {
     format: 'github',
     secret: 'the-receivers-own-secret',
@@ -66,9 +83,11 @@ try {
   const paths = [
     '/me',
     '/events',
+    '/events?payload_version=2026-01-01',
     '/event-types',
     '/webhook-endpoints',
     ...endpoints.map(({ path }) => `${path}/deliveries`),
+    ...[...endpoints, ...disabled].map(({ path }) => `${path}/missing/events`),
   ];
   const answersOf = async (caller, asked) =>
     Object.fromEntries(await Promise.all(asked.map(async (path) => [path, await ok(caller.get(path))])));
@@ -94,6 +113,7 @@ try {
   save('openapi.json', openapi);
   save('facts.json', {
     encryptionKey: system.env.HOOKLINE_ENCRYPTION_KEY,
+    publicUrl,
     key: workspace.key,
     secrets,
     pendingData,

@@ -35,6 +35,7 @@ describe.each(readdirSync(RELEASES))('from release %s', (release) => {
   const read = (name) => readFileSync(`${RELEASES}/${release}/${name}`, 'utf8');
   const {
     encryptionKey,
+    publicUrl,
     key,
     secrets,
     pendingData,
@@ -49,7 +50,7 @@ describe.each(readdirSync(RELEASES))('from release %s', (release) => {
     await connectSql(DATABASE_URL)(read('database.sql'));
     const env = { DATABASE_URL, HOOKLINE_ENCRYPTION_KEY: encryptionKey };
     expect(await runHookline(['migrate'], { env })).toMatchObject({ code: 0 });
-    system = await startSystem(env, ['api']);
+    system = await startSystem({ ...env, HOOKLINE_PUBLIC_URL: publicUrl }, ['api']);
   });
 
   test('no route, field or choice has gone, and no request needs more', async () => {

@@ -1,5 +1,5 @@
 apiVersion: v2
 name: hookline
 description: Self-hosted webhook sending. Bring your own Postgres and Redis.
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0
