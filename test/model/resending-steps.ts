@@ -60,6 +60,7 @@ export const RESENDING_STEPS = {
   /** With no `since`, from the `oldest_at` of what is missing. */
   recover: {
     applies: (model, step) => hasEvents(model) && (step.enable || endpointOf(model, step).state === 'enabled'),
+    followsAnswers: true,
     async run(model, world, step) {
       const endpoint = endpointOf(model, step);
       const { since: given, until, events } = rangeOf(model, step);

@@ -24,6 +24,14 @@ function closingSteps(model) {
   ];
 }
 
+/** A race may not come again, so the story ends with what Hookline holds. */
+async function noteState(world, { name, path }) {
+  const { disabled_reason: reason } = await world.read(path);
+  const { data } = await world.read(`${path}/deliveries?status=pending`);
+  const pending = data.map((row) => `${row.origin} waiting for ${row.waiting_for}`);
+  world.note(`in the end, ${name} is ${reason ? `disabled: ${reason}` : 'enabled'}, with [${pending.join(', ')}]`);
+}
+
 /**
  * `drive` is given the run, and has it take steps. Gives nothing if the promises held. Otherwise it gives the error,
  * the `sequence` that can be replayed, and the `story` of what happened.
@@ -35,7 +43,9 @@ export async function runSequence(rig, setup, drive, { steps: mostSteps = Infini
   const steps = [];
 
   async function take(step) {
-    const { run, settles } = STEPS[step.do];
+    const { run, settles, followsAnswers } = STEPS[step.do];
+    // A step may reach Hookline before an earlier answer has. Where that changes the right outcome, it waits.
+    if (followsAnswers) await world.answersRecorded();
     await hear(model, world);
     world.story.push(JSON.stringify(step));
     const at = performance.now();
@@ -54,6 +64,7 @@ export async function runSequence(rig, setup, drive, { steps: mostSteps = Infini
     for (const step of closingSteps(model)) if (applies(model, step)) await take(step);
     return undefined;
   } catch (error) {
+    for (const endpoint of model.endpoints) await noteState(world, endpoint).catch(() => {});
     return { error, sequence: { ...setup, steps }, story: world.story, hasTimedOut: world.hasTimedOut };
   } finally {
     await world.close(model.freezes);

@@ -101,6 +101,7 @@ export const STEPS = {
 
   enable: {
     applies: (model, step) => endpointOf(model, step).state !== 'enabled',
+    followsAnswers: true,
     async run(model, world, step) {
       const endpoint = endpointOf(model, step);
       await expectStatus(200, world.admin.patch(endpoint.path, { status: 'enabled' }));

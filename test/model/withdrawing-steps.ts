@@ -14,6 +14,7 @@ export const WITHDRAWING_STEPS = {
   /** Of the endpoint `to`, or of the workspace, or `everywhere`. */
   cancel: {
     applies: hasEvents,
+    followsAnswers: true,
     async run(model, world, step) {
       const endpoint = endpointOf(model, step);
       const scope = { ...rangeOf(model, step), endpoint, erase: !endpoint && step.erase };

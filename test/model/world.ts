@@ -1,10 +1,11 @@
-// The real side of a run: a Hookline, seen only through its API, its receivers and its clock.
+// The real side of a run: a Hookline, seen only through its API, its receivers, its log and its clock.
 import { createDuties } from '@hookline/janitor';
 import { Redis } from 'ioredis';
 import { ok } from '../support/caller.ts';
 import { onCleanUp } from '../support/clean-up.ts';
 import { startClockedSystem } from '../support/clocked-system.ts';
 import { startReceiver } from '../support/receiver.ts';
+import { until } from '../support/until.ts';
 import { Broken } from './promises.ts';
 
 /** This endpoint is an S3 bucket, for which 410 is a failure like any other. */
@@ -29,6 +30,10 @@ export async function openWorld({ system, redis, receiver }, policy) {
   const customer = await system.workspace({ policy: { ...policy, destinations: ['s3'] } });
   const admin = system.as(system.env.HOOKLINE_ADMIN_KEY, { 'workspace-id': customer.id });
   const unanswered = new Set();
+  let unrecorded = 0;
+  system.context.logger.info = ({ workspace_id: id }, message) => {
+    if (message === 'attempt' && id === customer.id) unrecorded--;
+  };
   const world = {
     admin,
     customer,
@@ -44,6 +49,8 @@ export async function openWorld({ system, redis, receiver }, policy) {
     note: (line) => void world.story.push(`     ${line}`),
     urlOf: (name) => `${receiver.url}/${customer.id}/${name}`,
     read: (path) => expectStatus(200, (/^\/(cancellations|erasures)/.test(path) ? system.admin : admin).get(path)),
+    /** The worker logs an attempt once it has done all that the answer calls for. */
+    answersRecorded: () => until(() => unrecorded <= 0),
     runJanitor: () => system.chores(...Object.keys(createDuties())),
     wakeDue: () => system.wakeDue(),
     flushRedis: () => redis.flushall(),
@@ -67,7 +74,9 @@ export async function openWorld({ system, redis, receiver }, policy) {
       deliveryId: headers[`${name === BUCKET ? 'x-amz-meta-' : ''}hookline-delivery-id`],
       at: performance.now(),
       answer(status) {
-        if (unanswered.delete(request)) response.writeHead(status, { etag: '"1"' }).end();
+        if (!unanswered.delete(request) || response.closed) return;
+        unrecorded++;
+        response.writeHead(status, { etag: '"1"' }).end();
       },
     };
     unanswered.add(request);
