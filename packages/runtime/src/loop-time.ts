@@ -36,13 +36,14 @@ const LIGHT_MS = 0.25;
 /** The same for other work. It starts from this, and follows the length of the loop's passes. */
 const LEAST_AHEAD_MS = 1;
 const WANTED_PASS_MS = 16;
-/** How much further work may book that is known to be quick. */
+/** How much quick work may start out of turn after each start in turn. Without a bound, it would keep the loop booked for good. */
 const KEPT_MS = 2;
 
 const accounts = new Map<Owner, Account>();
 let level = 0;
 let bookedUntil = 0;
 let aheadMs = LEAST_AHEAD_MS;
+let keptMs = KEPT_MS;
 let servedAt = 0;
 let timer: NodeJS.Timeout | undefined;
 
@@ -71,10 +72,10 @@ function leastUsed({ onlyQuick = false } = {}): Account | undefined {
 }
 
 function serveQuick(now: number): void {
-  while (bookedUntil - now <= aheadMs + KEPT_MS) {
+  while (keptMs > 0 && bookedUntil - now <= aheadMs + KEPT_MS) {
     const next = leastUsed({ onlyQuick: true });
     if (!next) break;
-    book(next, next.waiting.shift() as Start, performance.now());
+    keptMs -= book(next, next.waiting.shift() as Start, performance.now());
   }
   timer?.refresh();
 }
@@ -90,6 +91,7 @@ function serve(): void {
     const ms = book(next, next.waiting.shift() as Start, performance.now());
     // Without this, a stream of newcomers would keep the level where it is, and all go before an owner that is above it.
     level += ms / accounts.size;
+    keptMs = KEPT_MS;
   }
   accounts.clear();
   aheadMs = LEAST_AHEAD_MS;

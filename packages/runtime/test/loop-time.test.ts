@@ -60,6 +60,20 @@ test('work that is known to be quick keeps going beside thousands of newcomers',
   }
 });
 
+test.each([0.1, 1, 7])(
+  'a backlog of quick work of %d ms each does not starve an owner that has to connect',
+  async (ms) => {
+    const { ask, countOf } = starter();
+    for (let n = 0; n < 1000 / ms; n++)
+      void awaitLoopTurn('busy', { guessedMs: 0.03, expectedMs: () => ms, isQuick: true });
+    for (let count = 1; count <= 20; count++) {
+      ask('bystander', 1.6);
+      await jest.advanceTimersByTimeAsync(40);
+      expect(countOf('bystander')).toBe(count);
+    }
+  },
+);
+
 test('an item with patience goes with the next group, or by itself once its time is up', async () => {
   const groups = [];
   const batcher = new Batcher({ run: async (items) => (groups.push(items), items), maxWeight: 10 });
