@@ -56,6 +56,21 @@ test('a rate limit counts from when a request starts, however long after its gra
   expect(await rig.handedOutIds()).toEqual(['a1']);
 });
 
+test('a slot counts against a rate limit for as long as it is renewed, until a second after its request has started', async () => {
+  await rig.heartbeat();
+  await rig.add('a', 2, { rateLimitPerSecond: 1 });
+  const [slot] = await rig.start();
+  const renewAfter = async (ms) => {
+    await rig.elapse(ms);
+    await rig.gate.send({ heartbeat: 'alive 1000', renew: [slot] });
+    return rig.handedOutIds();
+  };
+  for (let n = 0; n < 4; n++) expect(await renewAfter(5000)).toEqual([]);
+  await rig.gate.send({ started: slot, renew: [slot] });
+  await renewAfter(0);
+  expect(await renewAfter(1030)).toEqual(['a1']);
+});
+
 test('no job is handed out without a worker, and then endpoints take turns', async () => {
   await rig.add('a', 4);
   await rig.add('b', 2);

@@ -17,7 +17,7 @@ local function each(list) return ipairs(list or {}) end
 for _, limits in each(request.limits) do setLimits(unpack(limits)) end
 for _, speed in each(request.speed) do setSpeed(unpack(speed)) end
 for _, entry in each(request.cancelReservation) do removeSlot('reserved', entry) end
-for _, slot in each(request.renew) do addSlot('acquired', slot) end
+for _, slot in each(request.renew) do renewSlot(slot) end
 for _, slot in each(request.started) do recordStart(slot) end
 for _, slot in each(request.release) do releaseSlot(slot) end
 for _, job in each(request.remove) do removeJob(job) end

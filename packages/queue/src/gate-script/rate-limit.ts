@@ -20,6 +20,12 @@ local function expectStart(endpoint, slot)
   call('PEXPIRE', endpoint.starts, EXPIRY_MS + RATE_WINDOW_MS)
 end
 
+-- A request may wait for longer than a slot lasts unrenewed, as for a Postgres that is down.
+local function keepExpectingStart(slot)
+  local endpoint = loadEndpoint(string.match(slot, '^%S+'))
+  if endpoint.rate > 0 and (tonumber(call('ZSCORE', endpoint.starts, slot)) or 0) > now then expectStart(endpoint, slot) end
+end
+
 local function recordStart(slot)
   local endpoint = loadEndpoint(string.match(slot, '^%S+'))
   if endpoint.rate > 0 then call('ZADD', endpoint.starts, 'XX', 'LT', now, slot) end

@@ -36,6 +36,11 @@ local function acquireSlot(slot)
   return true
 end
 
+local function renewSlot(slot)
+  addSlot('acquired', slot)
+  keepExpectingStart(slot)
+end
+
 -- If its request's start has not been told, there will be none later than this.
 local function releaseSlot(slot)
   if removeSlot('acquired', slot) then recordStart(slot) end
