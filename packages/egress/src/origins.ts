@@ -14,7 +14,7 @@ export interface Target {
 // What these take of the event loop, at the least. Handshakes differ too much for that, and are measured.
 const REQUEST_MS = 0.1;
 /** A pass must be able to start all that a worker takes in one step. The rest would grow stale, and be read again. */
-const QUICK_REQUEST_MS = 0.03;
+const WARM_REQUEST_MS = 0.03;
 const CONNECT_MS = 0.6;
 const BYTES_PER_MS = 500_000;
 
@@ -31,14 +31,14 @@ export class Origins {
   #handshakeMs = 1;
 
   /** Waits until the workspace may start a request with so many bytes. Release it when the request has ended. */
-  async awaitTurn(target: Target, bytes: number, { isQuick = false } = {}): Promise<Release> {
+  async awaitTurn(target: Target, bytes: number, { isWarm = false } = {}): Promise<Release> {
     const name = nameOf(target);
-    const ownMs = (isQuick ? QUICK_REQUEST_MS : REQUEST_MS) + bytes / BYTES_PER_MS;
+    const ownMs = (isWarm ? WARM_REQUEST_MS : REQUEST_MS) + bytes / BYTES_PER_MS;
     const { sockets = 0, requests = 0 } = this.#counts.get(name) ?? {};
-    // A quick endpoint's sockets will probably be free again by its turn.
-    const findsSocket = sockets > (isQuick ? 0 : requests);
+    // A warm endpoint's sockets will probably be free again by its turn.
+    const findsSocket = sockets > (isWarm ? 0 : requests);
     await awaitLoopTurn(target.workspaceKey, {
-      isQuick,
+      isWarm,
       guessedMs: ownMs + (findsSocket ? 0 : this.#connectingMs(target, guessHandshake)),
       expectedMs: () => {
         const counts = this.#count(name, 'requests', 1);

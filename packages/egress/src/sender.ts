@@ -112,7 +112,7 @@ export class Sender {
   }
 
   /** Workspaces share the event loop by taking a turn before each `send`. Release it once that has ended. */
-  awaitTurn(target: Target, bytes: number, options?: { isQuick: boolean }): Promise<Release> {
+  awaitTurn(target: Target, bytes: number, options?: { isWarm: boolean }): Promise<Release> {
     return this.route.origins.awaitTurn(target, bytes, options);
   }
 

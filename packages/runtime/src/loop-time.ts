@@ -16,8 +16,8 @@ export interface Work {
   expectedMs(): number;
   /** A step of work that has a timeout running goes before what the same owner has yet to start. */
   isUnderWay?: boolean;
-  /** Thousands of newcomers would each have a turn before its owner's next, so some room is kept for it. */
-  isQuick?: boolean;
+  /** Its like has just succeeded. Thousands of newcomers would each have a turn before its owner's next, so some room is kept for it. */
+  isWarm?: boolean;
 }
 
 interface Start {
@@ -36,7 +36,7 @@ const LIGHT_MS = 0.25;
 /** The same for other work. It starts from this, and follows the length of the loop's passes. */
 const LEAST_AHEAD_MS = 1;
 const WANTED_PASS_MS = 16;
-/** How much quick work may start out of turn after each start in turn. Without a bound, it would keep the loop booked for good. */
+/** How much warm work may start out of turn after each start in turn. Without a bound, it would keep the loop booked for good. */
 const KEPT_MS = 2;
 
 const accounts = new Map<Owner, Account>();
@@ -61,19 +61,19 @@ function book(account: Account, { work, go }: Start, now: number): number {
 const nextOf = ({ waiting }: Account): Work => (waiting[0] as Start).work;
 const afterNext = (account: Account): number => account.usedMs + nextOf(account).guessedMs;
 
-function leastUsed({ onlyQuick = false } = {}): Account | undefined {
+function leastUsed({ onlyWarm = false } = {}): Account | undefined {
   let least: Account | undefined;
   for (const [owner, account] of accounts) {
     if (account.waiting.length === 0 && account.usedMs <= level) accounts.delete(owner);
-    if (account.waiting.length === 0 || (onlyQuick && !nextOf(account).isQuick)) continue;
+    if (account.waiting.length === 0 || (onlyWarm && !nextOf(account).isWarm)) continue;
     if (!least || afterNext(account) < afterNext(least)) least = account;
   }
   return least;
 }
 
-function serveQuick(now: number): void {
+function serveWarm(now: number): void {
   while (keptMs > 0 && bookedUntil - now <= aheadMs + KEPT_MS) {
-    const next = leastUsed({ onlyQuick: true });
+    const next = leastUsed({ onlyWarm: true });
     if (!next) break;
     keptMs -= book(next, next.waiting.shift() as Start, performance.now());
   }
@@ -86,7 +86,7 @@ function serve(): void {
   aheadMs = Math.min(Math.max(aheadMs * change, LEAST_AHEAD_MS), AHEAD_MS);
   servedAt = now;
   for (let next = leastUsed(); next; next = leastUsed()) {
-    if (!hasRoomFor(nextOf(next), now)) return serveQuick(now);
+    if (!hasRoomFor(nextOf(next), now)) return serveWarm(now);
     level = Math.max(level, next.usedMs);
     const ms = book(next, next.waiting.shift() as Start, performance.now());
     // Without this, a stream of newcomers would keep the level where it is, and all go before an owner that is above it.

@@ -50,22 +50,22 @@ test('a stream of newcomers does not starve an owner that has had a turn', async
   expect(countOf('busy')).toBe(5);
 });
 
-test('work that is known to be quick keeps going beside thousands of newcomers', async () => {
+test('work that is warm keeps going beside thousands of newcomers', async () => {
   const { started, ask, countOf } = starter();
   for (let owner = 0; owner < 3000; owner++) ask(owner, 1);
   for (let count = 1; count <= 50; count++) {
-    void awaitLoopTurn('quick', { guessedMs: 1, expectedMs: () => 1, isQuick: true }).then(() => started.push('quick'));
+    void awaitLoopTurn('warm', { guessedMs: 1, expectedMs: () => 1, isWarm: true }).then(() => started.push('warm'));
     await jest.advanceTimersByTimeAsync(10);
-    expect(countOf('quick')).toBe(count);
+    expect(countOf('warm')).toBe(count);
   }
 });
 
 test.each([0.1, 1, 7])(
-  'a backlog of quick work of %d ms each does not starve an owner that has to connect',
+  'a backlog of warm work of %d ms each does not starve an owner that has to connect',
   async (ms) => {
     const { ask, countOf } = starter();
     for (let n = 0; n < 1000 / ms; n++)
-      void awaitLoopTurn('busy', { guessedMs: 0.03, expectedMs: () => ms, isQuick: true });
+      void awaitLoopTurn('busy', { guessedMs: 0.03, expectedMs: () => ms, isWarm: true });
     for (let count = 1; count <= 20; count++) {
       ask('bystander', 1.6);
       await jest.advanceTimersByTimeAsync(40);

@@ -46,7 +46,11 @@ interface Prepared {
 
 /** What a failure takes of the event loop beyond a success, for its headers, its transaction and its retry. */
 const FAILURE_MS = 1;
-const QUICK_FOR_MS = 2000;
+/**
+ * An endpoint is warm for so long after a success in this worker, which then probably has a socket to it. That is not
+ * the gate's "quick", which all workers share, and which says how soon an endpoint answers, whatever the answer.
+ */
+const WARM_FOR_MS = 2000;
 
 /** A service's reason is its own text, and may repeat a header. */
 const withoutEchoes = (error: DeliveryError, traces: string[]): DeliveryError => ({
@@ -146,8 +150,8 @@ export class AttemptMaker {
   async awaitTurn(sendable: Sendable): Promise<Release> {
     const { url, identity } = this.#writerOf(sendable);
     const { workspace, endpoint, delivery } = sendable;
-    const isQuick = performance.now() - (this.#succeededAt.get(endpoint) ?? -Infinity) < QUICK_FOR_MS;
-    return this.sender.awaitTurn({ workspaceKey: workspace.key, url, identity }, delivery.dataBytes, { isQuick });
+    const isWarm = performance.now() - (this.#succeededAt.get(endpoint) ?? -Infinity) < WARM_FOR_MS;
+    return this.sender.awaitTurn({ workspaceKey: workspace.key, url, identity }, delivery.dataBytes, { isWarm });
   }
 
   /** Gets the endpoint's OAuth2 token ahead of an attempt, if it needs one. The attempt reports a failure. */
