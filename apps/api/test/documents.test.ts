@@ -1,3 +1,6 @@
+import { jest } from '@jest/globals';
+import { ok } from '../../../test/support/caller.ts';
+import { startClockedSystem } from '../../../test/support/clocked-system.ts';
 import { Documents } from '../src/reference/documents.ts';
 
 function send(documents, source, write) {
@@ -31,4 +34,23 @@ test('a document that cannot be written holds up no other', async () => {
   });
   await expect(failing).rejects.toThrow('odd');
   expect(await next).toBe('text');
+});
+
+test('callers without a key share the reading of the catalogue, and the writing of its documents', async () => {
+  const system = await startClockedSystem();
+  const paths = ['/openapi.json', '/docs/page.json', '/guide', '/guide.md', '/guide/openapi.json'];
+  const readAll = () => Promise.all(paths.map(async (path) => (await fetch(system.url + path)).text()));
+  for (const description of ['the-first-wording', 'the-second-wording']) {
+    await ok(system.admin.put('/event-types/public', { description, schema: { description } }));
+    const first = await readAll();
+    for (const text of first) expect(text).toContain(description);
+    // Writing a document parses each schema.
+    const parse = jest.spyOn(JSON, 'parse');
+    const again = await readAll();
+    const parsed = parse.mock.calls.filter(([text]) => String(text).includes(description));
+    parse.mockRestore();
+    expect([parsed.length, again.every((text, n) => text === first[n])]).toEqual([0, true]);
+  }
+  const documents = new Documents(system.context.db);
+  expect(new Set(await Promise.all(paths.map(async () => (await documents.readCatalogue()).types))).size).toBe(1);
 });
