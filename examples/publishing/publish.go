@@ -1,4 +1,4 @@
-// Publishes an event with retries. Set HOOKLINE_URL, and HOOKLINE_KEY to a workspace's key.
+// Publishes an event with retries. Set HOOKLINE_URL, and HOOKLINE_KEY to a workspace's key with the scope publish.
 package main
 
 import (

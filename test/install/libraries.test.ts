@@ -110,12 +110,15 @@ describe('with a Hookline', () => {
     const schema = { type: 'object', properties: { amount: { type: 'string' } }, required: ['amount'] };
     await ok(system.admin.put('/event-types/invoice.paid', { description: 'Paid.', schema }));
     await ok(system.admin.put('/event-types/anything.goes', { description: 'It has no schema.' }));
+    const loose = { description: 'Its schema has no properties.', schema: { type: 'object', required: ['amount'] } };
+    await ok(system.admin.put('/event-types/invoice.sent', loose));
     const [, args] = /^npx openapi-typescript (.*)/m.exec(manual);
     await project.run(toolAt('openapi-typescript'), ...args.replace('$HOOKLINE_URL', system.url).split(' '));
     project.write(
       'generated.ts',
       `${/```ts\n(.*?)```/s.exec(manual)[1]}
       await hookline.publish({ type: 'anything.goes', data: [1] });
+      await hookline.publish({ type: 'invoice.sent', data: { amount: '49.00' } });
       // @ts-expect-error
       await hookline.publish({ type: 'invoice.payed', data: { amount: '49.00' } });
       // @ts-expect-error
