@@ -7,7 +7,7 @@ image:
   repository: ''
   # The chart's appVersion by default. Put a tag in quotes if it looks like a number. To pin a digest: TAG@sha256:….
   tag: ''
-  # Such as [{ name: my-registry }].
+  # Such as [{ name: my-registry }]. One on your service account does not reach the migration, which has its own account.
   pullSecrets: []
 
 # A Secret that you have made. Each of its keys becomes a setting. It needs HOOKLINE_DATABASE_URL, HOOKLINE_REDIS_URL,
