@@ -53,8 +53,12 @@ test('neither a link, the Back button, a reload nor a new portal link drops type
 
 test('retries that still wait after the receiver is mended are in sight, and can be recovered', async () => {
   const { receiver, workspace, endpoint, page } = await openEndpoint(500, { retry_schedule: [3600] });
-  await workspace.publishMany(3);
   const log = async () => (await ok(workspace.get(`${endpoint.path}/deliveries`))).data;
+  await workspace.publish();
+  await until(async () => (await log())[0]?.attempt_count === 1);
+  await page.reload();
+  await text(page, 'Its delivery will be tried again. A recovery sends it now.');
+  await workspace.publishMany(2);
   await until(async () => (await log()).filter(({ attempt_count }) => attempt_count === 1).length === 3);
   receiver.answer = 200;
   await workspace.publish();
@@ -62,6 +66,7 @@ test('retries that still wait after the receiver is mended are in sight, and can
   await page.reload();
   await text(page, '3 waiting');
   await text(page, '3 events are still to arrive');
+  await text(page, 'Their deliveries will be tried again. A recovery sends them now.');
   await button(page, 'Recover missed events').click();
   await text(page, '3 events will be sent');
   await button(page.getByRole('dialog'), 'Recover').click();
