@@ -19,6 +19,8 @@ function closingSteps(model) {
       .filter(({ events, filter }) => filter || !events.includes('*'))
       .map(({ name }) => ({ do: 'change', to: name, fields: { events: ['*'], filter: false } })),
     { do: 'clock', seconds: 700 },
+    // An endpoint that has failed for too long is disabled now, and not after the last recovery.
+    { do: 'janitor' },
     ...forEach({ do: 'recover', enable: true }),
     { do: 'finish' },
   ];
