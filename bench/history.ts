@@ -42,7 +42,9 @@ export async function addHistory(
     const time = start + done;
     await system.sql(
       `WITH counter AS (
-         UPDATE workspace_counters SET sequence = sequence + $2 WHERE workspace_key = (SELECT key FROM workspaces WHERE id = $1)
+         UPDATE workspace_counters
+         SET sequence = sequence + $2, last_event_at = greatest(last_event_at, to_timestamp(($3::bigint + $2) / 1000.0))
+         WHERE workspace_key = (SELECT key FROM workspaces WHERE id = $1)
          RETURNING workspace_key, sequence - $2 AS base
        ), e AS (
          SELECT * FROM endpoints WHERE id = $4

@@ -22,7 +22,7 @@ async function measure({ url, pids }, servers, kind, count, shape) {
   let [peak, used] = [0, {}];
   while (command.isRunning()) {
     try {
-      [peak, used] = [peakMegabytes(command.pid), commandUsed()];
+      [peak, used] = [peakMegabytes(command.pid) || peak, commandUsed()];
     } catch {
       // It has just ended.
     }

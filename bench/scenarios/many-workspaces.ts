@@ -1,7 +1,9 @@
 // Real traffic is a few events each for thousands of customers, so every cache misses far more often than with one.
+import { describeCpu, medianCpu } from '../compare.ts';
 import { interleave, median, report } from '../report.ts';
 import { startHookline } from '../targets.ts';
 import { measureThroughput, repeat } from '../traffic.ts';
+import { watchCpu } from '../usage.ts';
 
 const WORKSPACES = Number(process.env.HOOKLINE_BENCH_WORKSPACES ?? 5000);
 
@@ -25,24 +27,32 @@ export async function manyWorkspaces(servers, rounds) {
     await addWorkspaces(target),
   ];
   await system.sql('ANALYZE');
-  const measure = (keys) => () => measureThroughput({ ...target, keys }, WORKSPACES);
+  const measure = (keys) => async () => {
+    const cpu = watchCpu({ ...servers.pids, ...target.pids });
+    return { rate: await measureThroughput({ ...target, keys }, WORKSPACES), cpu: cpu() };
+  };
 
   async function restart() {
     for (const service of ['api', 'worker']) {
       await target.processes[service].stop();
       target.processes[service] = await system.run(service);
+      target.pids[service] = target.processes[service].pid;
     }
     target.url = target.processes.api.url;
     await measure(one)();
   }
 
-  const rates = await interleave(rounds, { restart, cold: measure(many), one: measure(one), warm: measure(many) });
+  const runs = await interleave(rounds, { restart, cold: measure(many), one: measure(one), warm: measure(many) });
+  const rate = {};
   for (const [name, label] of [
     ['one', 'one workspace'],
     ['cold', `${WORKSPACES} workspaces, cold`],
     ['warm', `${WORKSPACES} workspaces, warm`],
-  ])
-    report(`${label} (${rates[name].map(Math.round).join(', ')})`, median(rates[name]), '/s');
-  report('cold against one workspace', median(rates.cold) / median(rates.one), '×', { atLeast: 0.7 });
-  report('warm against one workspace', median(rates.warm) / median(rates.one), '×', { atLeast: 0.85 });
+  ]) {
+    const rates = runs[name].map((run) => Math.round(run.rate));
+    report(`${label} (${rates.join(', ')})`, (rate[name] = median(rates)), '/s');
+    console.log(describeCpu(medianCpu(runs[name], WORKSPACES)));
+  }
+  report('cold against one workspace', rate.cold / rate.one, '×', { atLeast: 0.7 });
+  report('warm against one workspace', rate.warm / rate.one, '×', { atLeast: 0.85 });
 }

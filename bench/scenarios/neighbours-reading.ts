@@ -144,8 +144,9 @@ const OTHER_ROWS = [
    SELECT 'ep_' || tail, key, 'http://127.0.0.1/', '{*}', '{}', 'combined', 'Hookline', 1, false, 0, now(),
           CASE WHEN NOT unlisted THEN n::text END, CASE WHEN unlisted THEN 'deleted' ELSE 'manual' END, now(),
           CASE WHEN NOT unlisted THEN 'never read' END`,
-  `workspaces (id, name, preset, policy, created_at) SELECT 'ws_' || tail, tail, 'combined', '{}', now()`,
-  `event_types (name, description, updated_at) SELECT 'type.' || tail, '', now()`,
+  `workspaces (id, name, preset, policy, payload_version, created_at)
+   SELECT 'ws_' || tail, tail, 'combined', '{}', (SELECT payload_version FROM workspaces WHERE id = $1), now()`,
+  `event_types (name, description, workspaces, deprecated, updated_at) SELECT 'type.' || tail, '', '{}', false, now()`,
 ];
 
 export async function otherLists(servers) {
