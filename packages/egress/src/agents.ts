@@ -20,7 +20,7 @@ export interface Connector {
 export type GuardedOptions = http.ClientRequestArgs & { connector?: Connector };
 type Created = (error: Error | null, socket: Duplex) => void;
 
-/** Node bounds the idle sockets of each host, but not of all hosts together. */
+/** Of all hosts together. Node's own bound is for each host, and too low for one that many endpoints share. */
 const MAX_IDLE_SOCKETS = 2000;
 /** A resumed handshake checks no certificate. Node would keep the sessions of only 100 origins. */
 const MAX_SESSIONS = 10_000;
@@ -140,7 +140,7 @@ export interface Agents {
 
 /** Agents that open no connection themselves, so every socket, reused or new, leads to a checked address. */
 export function createAgents(keepAlive: boolean, secureContext: SecureContext): Agents {
-  const options = { keepAlive, timeout: 30_000 };
+  const options = { keepAlive, timeout: 30_000, maxFreeSockets: MAX_IDLE_SOCKETS };
   return {
     'http:': limitIdleSockets(new PlainAgent(options)),
     'https:': limitIdleSockets(

@@ -47,7 +47,11 @@ export class Origins {
         return ownMs + (connects ? this.#connectingMs(target, prepareHandshake) : 0);
       },
     });
-    return () => void this.#count(name, 'requests', -1);
+    let hasEnded = false;
+    return () => {
+      if (!hasEnded) this.#count(name, 'requests', -1);
+      hasEnded = true;
+    };
   }
 
   /** A connection that no turn has booked takes its own: one to a token server, or to another of Kafka's brokers. */

@@ -203,7 +203,9 @@ export class Sender {
         // A body that has wholly arrived is read to its end, which keeps the socket for the next request.
         if (received > maxBytes && !response?.complete) stop();
       });
-      stream.once('end', stop);
+      // With TLS, Node tells that a request is written only at the end of the loop's pass, and a busy worker may have read
+      // the answer by then. Until it is told, the socket counts as in use, and stopping would close it.
+      stream.once('end', () => (request?.writableFinished ? stop() : setImmediate(stop)));
       stream.on('error', ({ code, cause }: RequestError) =>
         finish(() => {
           const ownFault = ownFaultIn(code, cause);

@@ -90,7 +90,7 @@ export class DeliveryRunner {
       if (waitMs > 0) return waitFor(delivery.dueAt, waitMs);
       if (!delivery.data || performance.now() - askedAt > FRESH_MS)
         found = await this.#decide(job, await this.#claims.retake(delivery));
-      return 'kind' in found ? found : await this.#sendAndRecord(job, found);
+      return 'kind' in found ? found : await this.#sendAndRecord(job, found, endTurn);
     } finally {
       endTurn?.();
       const released = await this.#claims.release(job.deliveryId);
@@ -171,12 +171,13 @@ export class DeliveryRunner {
     return waitMs;
   }
 
-  async #sendAndRecord(job: JobRun, sendable: Sendable): Promise<Ran> {
+  /** The turn ends with the request. Its socket is free by then, and the next request must not be taken for one that connects. */
+  async #sendAndRecord(job: JobRun, sendable: Sendable, endTurn: Release | undefined): Promise<Ran> {
     const { delivery } = sendable;
     const { id, dueAt } = delivery;
     let attempt: FinishedAttempt | undefined;
     try {
-      attempt = await job.time((onStart) => this.#attempts.make(sendable, onStart));
+      attempt = await job.time((onStart) => this.#attempts.make(sendable, onStart)).finally(endTurn);
     } catch (fault) {
       this.#metrics.putOff(fault);
       return waitFor(dueAt, OWN_FAULT_WAIT_MS * (1 + Math.random()));
