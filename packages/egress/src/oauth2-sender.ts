@@ -59,8 +59,8 @@ export class OAuth2Sender {
     const { token } = answer;
     const headers = { ...post.headers, Authorization: `Bearer ${token}` };
     // All that waited for one token would otherwise connect at once.
-    const endTurn = 'renewAt' in answer ? undefined : await this.sender.awaitTurn(post, 0);
-    const result = await this.sender.send({ ...post, headers, deadline }).finally(endTurn);
+    const turn = 'renewAt' in answer ? undefined : await this.sender.awaitTurn(post, 0);
+    const result = await this.sender.send({ ...post, headers, deadline }).finally(turn?.end);
     // Of many deliveries that are refused one token, only the first drops it. The others find its successor.
     if (REFUSALS.has(result.status) && this.#kept.peek(grant.endpointId)?.token === token)
       this.#kept.delete(grant.endpointId);

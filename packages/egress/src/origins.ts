@@ -11,6 +11,14 @@ export interface Target {
   identity?: TlsIdentity;
 }
 
+/** Leave to start one request. */
+export interface Turn {
+  /** What it will take of the event loop, with any connection that it has to open. */
+  bookedMs: number;
+  /** Call it as soon as the request has ended. While a turn lasts, it counts as needing one of the origin's sockets. */
+  end: Release;
+}
+
 // What these take of the event loop, at the least. Handshakes differ too much for that, and are measured.
 const REQUEST_MS = 0.1;
 /** A pass must be able to start all that a worker takes in one step. The rest would grow stale, and be read again. */
@@ -30,13 +38,14 @@ export class Origins {
   readonly #counts = new Map<string, Counts>();
   #handshakeMs = 1;
 
-  /** Waits until the workspace may start a request with so many bytes. Release it when the request has ended. */
-  async awaitTurn(target: Target, bytes: number, { isWarm = false } = {}): Promise<Release> {
+  /** Waits until the workspace may start a request with so many bytes. */
+  async awaitTurn(target: Target, bytes: number, { isWarm = false } = {}): Promise<Turn> {
     const name = nameOf(target);
     const ownMs = (isWarm ? WARM_REQUEST_MS : REQUEST_MS) + bytes / BYTES_PER_MS;
     const { sockets = 0, requests = 0 } = this.#counts.get(name) ?? {};
     // A warm endpoint's sockets will probably be free again by its turn.
     const findsSocket = sockets > (isWarm ? 0 : requests);
+    let [bookedMs, hasEnded] = [0, false];
     await awaitLoopTurn(target.workspaceKey, {
       isWarm,
       guessedMs: ownMs + (findsSocket ? 0 : this.#connectingMs(target, guessHandshake)),
@@ -44,14 +53,14 @@ export class Origins {
         const counts = this.#count(name, 'requests', 1);
         const connects = counts.requests > counts.sockets;
         if (connects) counts.booked++;
-        return ownMs + (connects ? this.#connectingMs(target, prepareHandshake) : 0);
+        return (bookedMs = ownMs + (connects ? this.#connectingMs(target, prepareHandshake) : 0));
       },
     });
-    let hasEnded = false;
-    return () => {
+    const end = (): void => {
       if (!hasEnded) this.#count(name, 'requests', -1);
       hasEnded = true;
     };
+    return { bookedMs, end };
   }
 
   /** A connection that no turn has booked takes its own: one to a token server, or to another of Kafka's brokers. */

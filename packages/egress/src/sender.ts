@@ -2,13 +2,12 @@ import http from 'node:http';
 import https from 'node:https';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { LIMITS, type DeliveryError } from '@hookline/contract';
-import type { Release } from '@hookline/runtime';
 import got, { type RequestError, type Response } from 'got';
 import { createAgents, type Agents, type GuardedOptions } from './agents.ts';
 import { Connection, ownFaultIn, type Route } from './connection.ts';
 import { dialDirectly, type Dial } from './dial.ts';
 import type { AddressGuard } from './guard.ts';
-import { Origins, type Target } from './origins.ts';
+import { Origins, type Target, type Turn } from './origins.ts';
 import { EgressProxy, ProxyUnavailableError } from './proxy.ts';
 import { watchStatusLine } from './status-line.ts';
 import { SIGNATURES } from './tls-identity.ts';
@@ -111,8 +110,8 @@ export class Sender {
     this.#fresh = createAgents(false, this.secureContext);
   }
 
-  /** Workspaces share the event loop by taking a turn before each `send`. Release it once that has ended. */
-  awaitTurn(target: Target, bytes: number, options?: { isWarm: boolean }): Promise<Release> {
+  /** Workspaces share the event loop by taking a turn before each `send`. */
+  awaitTurn(target: Target, bytes: number, options?: { isWarm: boolean }): Promise<Turn> {
     return this.route.origins.awaitTurn(target, bytes, options);
   }
 

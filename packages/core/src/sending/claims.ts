@@ -64,8 +64,12 @@ const RENEW_MS = (CLAIM_SECONDS * 1000) / 4;
 /** A larger payload is read only once its delivery has a slot, so that the gate bounds the bytes in memory. */
 const SMALL_BYTES = 64 * 1024;
 const GROUP_SIZE = 250;
-/** Those that are read again start together, right afterwards. Many at once would undo the turns that they have waited for. */
-const AGAIN_SIZE = 16;
+/**
+ * Those that are read again start together, right afterwards, so a group is measured in their time on the event loop.
+ * Many costly ones at once would undo the turns that they have waited for. And if light ones went in small groups too,
+ * a worker that has once fallen behind would never catch up.
+ */
+const AGAIN_MS = { group: 64, leastOfSmall: 0.25, leastOfLarge: 8 };
 
 const WITH_PAYLOAD = `o.claimed AND ($anySize OR o.data_bytes <= ${SMALL_BYTES})`;
 
@@ -128,7 +132,7 @@ export class Claims {
   /** When each was made. */
   readonly #claimed = new Map<string, number>();
   readonly #small: Batcher<string, Read | undefined>;
-  readonly #again: Batcher<DueDelivery, Read | undefined>;
+  readonly #again: Batcher<{ delivery: DueDelivery; bookedMs: number }, Read | undefined>;
   readonly #recipients: Recipients;
   readonly #looking: Batcher<string, { held: boolean } | undefined>;
   readonly #releasing: Batcher<string, Moved | undefined>;
@@ -157,16 +161,14 @@ export class Claims {
       });
     this.#small = batcher(GROUP_SIZE, read);
     this.#again = new Batcher({
-      run: (deliveries) =>
-        persist(() =>
-          read(
-            deliveries.map(({ id }) => id),
-            { anySize: true },
-          ),
-        ),
-      maxWeight: AGAIN_SIZE,
-      weigh: ({ dataBytes }) => (dataBytes > SMALL_BYTES ? 2 : 1),
-      ownerOf: ({ workspaceKey }) => workspaceKey,
+      run(group) {
+        const ids = group.map(({ delivery }) => delivery.id);
+        return persist(() => read(ids, { anySize: true }));
+      },
+      maxWeight: AGAIN_MS.group,
+      weigh: ({ delivery, bookedMs }) =>
+        Math.max(bookedMs, delivery.dataBytes > SMALL_BYTES ? AGAIN_MS.leastOfLarge : AGAIN_MS.leastOfSmall),
+      ownerOf: ({ delivery }) => delivery.workspaceKey,
       mayBeOneItem: (error) => !isUnavailable(error),
     });
     this.#looking = batcher(GROUP_SIZE, async (ids) =>
@@ -185,9 +187,9 @@ export class Claims {
     return this.#withRecipient(await this.#small.add(id));
   }
 
-  /** Again, and with its payload. */
-  async retake(delivery: DueDelivery): Promise<Loaded | undefined> {
-    return this.#withRecipient(await this.#again.add(delivery));
+  /** Again, and with its payload. `bookedMs` is that of its turn. */
+  async retake(delivery: DueDelivery, bookedMs: number = 0): Promise<Loaded | undefined> {
+    return this.#withRecipient(await this.#again.add({ delivery, bookedMs }));
   }
 
   async #withRecipient(read: Read | undefined): Promise<Loaded | undefined> {

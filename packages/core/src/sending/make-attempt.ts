@@ -1,6 +1,6 @@
 import { originOf, versionOf, type DeliveryError, type Policy } from '@hookline/contract';
 import { dataAt, type EndpointSettings } from '@hookline/db';
-import { Destinations, type Outcome as SentOutcome, type Sender } from '@hookline/egress';
+import { Destinations, type Outcome as SentOutcome, type Sender, type Turn } from '@hookline/egress';
 import { chargeLoopTime, maskEchoes, tracesOf, type Release } from '@hookline/runtime';
 import { RenderError } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
@@ -146,8 +146,8 @@ export class AttemptMaker {
     };
   }
 
-  /** Waits for the workspace's turn at the event loop. Release it once the attempt has ended. */
-  async awaitTurn(sendable: Sendable): Promise<Release> {
+  /** Waits for the workspace's turn at the event loop. */
+  async awaitTurn(sendable: Sendable): Promise<Turn> {
     const { url, identity } = this.#writerOf(sendable);
     const { workspace, endpoint, delivery } = sendable;
     const isWarm = performance.now() - (this.#succeededAt.get(endpoint) ?? -Infinity) < WARM_FOR_MS;

@@ -1,7 +1,7 @@
 import type { Database } from '@hookline/db';
-import type { Sender } from '@hookline/egress';
+import type { Sender, Turn } from '@hookline/egress';
 import { dueOf, type JobRun, type NextStep } from '@hookline/queue';
-import type { Batcher, Release } from '@hookline/runtime';
+import type { Batcher } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { endStopped } from '../owed/end-stopped.ts';
 import { isStop } from '../owed/holds.ts';
@@ -77,7 +77,7 @@ export class DeliveryRunner {
   async #runOne(job: JobRun): Promise<Ran> {
     const askedAt = performance.now();
     let loaded: Loaded | undefined;
-    let endTurn: Release | undefined;
+    let turn: Turn | undefined;
     try {
       loaded = await this.#claims.take(job.deliveryId);
       let found = await this.#decide(job, loaded);
@@ -85,14 +85,14 @@ export class DeliveryRunner {
       const { delivery, endpoint } = found;
       if (!(await job.acquireSlot(endpoint))) return this.#waitUntil(delivery.dueAt);
       // The turn comes before the check below, so that what has stopped the delivery meanwhile holds. A fault shows in the attempt.
-      endTurn = await job.timeWait(this.#attempts.awaitTurn(found)).catch(() => undefined);
+      turn = await job.timeWait(this.#attempts.awaitTurn(found)).catch(() => undefined);
       const waitMs = delivery.paced ? await this.#awaitPace(found) : 0;
       if (waitMs > 0) return waitFor(delivery.dueAt, waitMs);
       if (!delivery.data || performance.now() - askedAt > FRESH_MS)
-        found = await this.#decide(job, await this.#claims.retake(delivery));
-      return 'kind' in found ? found : await this.#sendAndRecord(job, found, endTurn);
+        found = await this.#decide(job, await this.#claims.retake(delivery, turn?.bookedMs));
+      return 'kind' in found ? found : await this.#sendAndRecord(job, found, turn);
     } finally {
-      endTurn?.();
+      turn?.end();
       const released = await this.#claims.release(job.deliveryId);
       const line = released && loaded && lineOf(loaded.delivery, released);
       if (line) await this.#lines.add(line);
@@ -171,13 +171,12 @@ export class DeliveryRunner {
     return waitMs;
   }
 
-  /** The turn ends with the request. Its socket is free by then, and the next request must not be taken for one that connects. */
-  async #sendAndRecord(job: JobRun, sendable: Sendable, endTurn: Release | undefined): Promise<Ran> {
+  async #sendAndRecord(job: JobRun, sendable: Sendable, turn: Turn | undefined): Promise<Ran> {
     const { delivery } = sendable;
     const { id, dueAt } = delivery;
     let attempt: FinishedAttempt | undefined;
     try {
-      attempt = await job.time((onStart) => this.#attempts.make(sendable, onStart)).finally(endTurn);
+      attempt = await job.time((onStart) => this.#attempts.make(sendable, onStart)).finally(turn?.end);
     } catch (fault) {
       this.#metrics.putOff(fault);
       return waitFor(dueAt, OWN_FAULT_WAIT_MS * (1 + Math.random()));
