@@ -71,7 +71,7 @@ export async function secureReceivers(servers, rounds) {
     settings: { NODE_EXTRA_CA_CERTS: path },
   });
   const { rate } = await compare(servers, { https: secure, http: await startHookline(servers) }, rounds);
-  report('https against http', rate.https / rate.http, '×');
+  report('https against http', rate.https / rate.http, '×', { atLeast: 0.8 });
 }
 
 export async function throughPgBouncer(servers, rounds) {
