@@ -29,14 +29,14 @@ test('an attempt that waits to be recorded has left its socket to the next, whic
 });
 
 test.each([
-  ['that find a socket', 0.03, 1000, 200],
+  ['that find a socket', 0.03, 1000, 256],
   ['that need a costly handshake', 16, 1000, 4],
   ['with large payloads', 2, 1_000_000, 8],
-])('of 200 deliveries %s, those that are read again together are as many as may start at once', async (...row) => {
+])('of 512 deliveries %s, those that are read again together are as many as may start at once', async (...row) => {
   const [, bookedMs, dataBytes, most] = row;
   const db = { ...system.context.db, rows: jest.fn(system.context.db.rows) };
   const claims = new Claims({ ...system.context, db }, new AbortController().signal);
   const delivery = { id: `dlv_${'0'.repeat(28)}`, workspaceKey: 1, dataBytes };
-  await Promise.all(Array.from({ length: 200 }, () => claims.retake(delivery, bookedMs))).finally(() => claims.close());
-  expect(db.rows).toHaveBeenCalledTimes(200 / most);
+  await Promise.all(Array.from({ length: 512 }, () => claims.retake(delivery, bookedMs))).finally(() => claims.close());
+  expect(db.rows).toHaveBeenCalledTimes(512 / most);
 });

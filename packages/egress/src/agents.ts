@@ -20,8 +20,10 @@ export interface Connector {
 export type GuardedOptions = http.ClientRequestArgs & { connector?: Connector };
 type Created = (error: Error | null, socket: Duplex) => void;
 
-/** Of all hosts together. Node's own bound is for each host, and too low for one that many endpoints share. */
+/** Node bounds the idle sockets of each host, but not of all hosts together. */
 const MAX_IDLE_SOCKETS = 2000;
+/** Many endpoints may share a host, which must still not push out the sockets of all others. */
+const MAX_IDLE_SOCKETS_PER_HOST = 500;
 /** A resumed handshake checks no certificate. Node would keep the sessions of only 100 origins. */
 const MAX_SESSIONS = 10_000;
 const idleSockets = new Set<Duplex>();
@@ -109,7 +111,8 @@ class SecureAgent extends https.Agent {
         connector?.onHandshakeBegun(computedMs());
         secure.getPeerCertificate = describeFirstCertificate;
         this.#watchForCertificateRequest(secure, options);
-        return secure.once('secureConnect', () => connector?.onSecure());
+        // If a write fails after the answer has come, Node drops its own listener before the error, which would end the process.
+        return secure.on('error', () => {}).once('secureConnect', () => connector?.onSecure());
       } catch (error) {
         // A later Node may refuse a certificate that an earlier one took.
         socket.destroy();
@@ -140,7 +143,7 @@ export interface Agents {
 
 /** Agents that open no connection themselves, so every socket, reused or new, leads to a checked address. */
 export function createAgents(keepAlive: boolean, secureContext: SecureContext): Agents {
-  const options = { keepAlive, timeout: 30_000, maxFreeSockets: MAX_IDLE_SOCKETS };
+  const options = { keepAlive, timeout: 30_000, maxFreeSockets: MAX_IDLE_SOCKETS_PER_HOST };
   return {
     'http:': limitIdleSockets(new PlainAgent(options)),
     'https:': limitIdleSockets(

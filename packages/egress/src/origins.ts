@@ -11,11 +11,11 @@ export interface Target {
   identity?: TlsIdentity;
 }
 
-/** Leave to start one request. */
+/** Permission to start one request. */
 export interface Turn {
   /** What it will take of the event loop, with any connection that it has to open. */
   bookedMs: number;
-  /** Call it as soon as the request has ended. While a turn lasts, it counts as needing one of the origin's sockets. */
+  /** Call it as soon as the request has ended: until then it counts as needing a socket. A second call does nothing. */
   end: Release;
 }
 

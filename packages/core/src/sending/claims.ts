@@ -67,7 +67,7 @@ const GROUP_SIZE = 250;
 /**
  * Those that are read again start together, right afterwards, so a group is measured in their time on the event loop.
  * Many costly ones at once would undo the turns that they have waited for. And if light ones went in small groups too,
- * a worker that has once fallen behind would never catch up.
+ * a worker that has once fallen behind would never catch up. The least weights bound a group's bytes.
  */
 const AGAIN_MS = { group: 64, leastOfSmall: 0.25, leastOfLarge: 8 };
 
@@ -188,7 +188,7 @@ export class Claims {
   }
 
   /** Again, and with its payload. `bookedMs` is that of its turn. */
-  async retake(delivery: DueDelivery, bookedMs: number = 0): Promise<Loaded | undefined> {
+  async retake(delivery: DueDelivery, bookedMs: number): Promise<Loaded | undefined> {
     return this.#withRecipient(await this.#again.add({ delivery, bookedMs }));
   }
 

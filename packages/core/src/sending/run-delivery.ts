@@ -89,7 +89,7 @@ export class DeliveryRunner {
       const waitMs = delivery.paced ? await this.#awaitPace(found) : 0;
       if (waitMs > 0) return waitFor(delivery.dueAt, waitMs);
       if (!delivery.data || performance.now() - askedAt > FRESH_MS)
-        found = await this.#decide(job, await this.#claims.retake(delivery, turn?.bookedMs));
+        found = await this.#decide(job, await this.#claims.retake(delivery, turn?.bookedMs ?? 0));
       return 'kind' in found ? found : await this.#sendAndRecord(job, found, turn);
     } finally {
       turn?.end();
