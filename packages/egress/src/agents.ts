@@ -53,7 +53,8 @@ function handOver(
 ): undefined {
   connector
     ?.connect()
-    .then(wrap)
+    // If a write fails after the answer has come, Node drops its own listener before the error, which would end the process.
+    .then((socket) => wrap(socket).on('error', () => {}))
     .then(
       (socket) => created?.(null, retireWhenOld(socket)),
       (error: Error) => created?.(error, undefined as never),
@@ -111,8 +112,7 @@ class SecureAgent extends https.Agent {
         connector?.onHandshakeBegun(computedMs());
         secure.getPeerCertificate = describeFirstCertificate;
         this.#watchForCertificateRequest(secure, options);
-        // If a write fails after the answer has come, Node drops its own listener before the error, which would end the process.
-        return secure.on('error', () => {}).once('secureConnect', () => connector?.onSecure());
+        return secure.once('secureConnect', () => connector?.onSecure());
       } catch (error) {
         // A later Node may refuse a certificate that an earlier one took.
         socket.destroy();
