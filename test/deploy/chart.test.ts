@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { freePort } from '../../apps/cli/src/servers/server.ts';
+import { freePort } from '../../apps/cli/src/servers/free-port.ts';
 import { runHookline, startHookline, startProcess } from '../support/process.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { temporaryFolder } from '../support/servers.ts';

@@ -3,7 +3,7 @@ import { randomInt } from 'node:crypto';
 import { appendFileSync, cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { freePort } from '../../apps/cli/src/servers/server.ts';
+import { freePort } from '../../apps/cli/src/servers/free-port.ts';
 import { onCleanUp } from '../support/clean-up.ts';
 import { temporaryFolder } from '../support/servers.ts';
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import got from 'got';
-import { freePort } from '../../apps/cli/src/servers/server.ts';
+import { freePort } from '../../apps/cli/src/servers/free-port.ts';
 import { makeCertificate } from '../support/certificate.ts';
 import { startProcess } from '../support/process.ts';
 import { temporaryFolder } from '../support/servers.ts';

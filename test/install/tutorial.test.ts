@@ -1,6 +1,6 @@
 import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { freePort } from '../../apps/cli/src/servers/server.ts';
+import { freePort } from '../../apps/cli/src/servers/free-port.ts';
 import { onCleanUp } from '../support/clean-up.ts';
 import { startMailServer } from '../support/mail-server.ts';
 import { startProcess } from '../support/process.ts';

@@ -1,6 +1,6 @@
 import { connect } from 'node:net';
 import { createServer } from 'node:tls';
-import { freePort } from '../../apps/cli/src/servers/server.ts';
+import { freePort } from '../../apps/cli/src/servers/free-port.ts';
 import { makeCertificate } from '../support/certificate.ts';
 import { runHookline } from '../support/process.ts';
 import { listenOnLoopback, startReceiver } from '../support/receiver.ts';

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { redisServerPath } from '../../apps/cli/src/servers/redis.ts';
-import { freePort } from '../../apps/cli/src/servers/server.ts';
+import { freePort } from '../../apps/cli/src/servers/free-port.ts';
 import { makeAuthority } from '../support/authority.ts';
 import { cleanUpAfterEachTest } from '../support/clean-up.ts';
 import { runHookline, startProcess } from '../support/process.ts';

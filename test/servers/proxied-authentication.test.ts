@@ -1,5 +1,5 @@
 import { createServer } from 'node:net';
-import { freePort } from '../../apps/cli/src/servers/server.ts';
+import { freePort } from '../../apps/cli/src/servers/free-port.ts';
 import { makeAuthority } from '../support/authority.ts';
 import { listenOnLoopback, startReceiver } from '../support/receiver.ts';
 import { startSystem } from '../support/system.ts';

@@ -1,5 +1,5 @@
 import { createHash, X509Certificate } from 'node:crypto';
-import { freePort } from '../../apps/cli/src/servers/server.ts';
+import { freePort } from '../../apps/cli/src/servers/free-port.ts';
 import {
   button,
   codeBlock,

@@ -1,7 +1,7 @@
 // Brokers and AWS's stand-ins, all on loopback. The programs come from one conda-forge environment whose `bin` is on PATH.
 import { existsSync, writeFileSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
-import { freePort } from '../../apps/cli/src/servers/server.ts';
+import { freePort } from '../../apps/cli/src/servers/free-port.ts';
 import { startProcess } from './process.ts';
 import { temporaryFolder } from './servers.ts';
 import { until } from './until.ts';

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isRoot, requireProgram } from '../../apps/cli/src/servers/programs.ts';
-import { freePort } from '../../apps/cli/src/servers/server.ts';
+import { freePort } from '../../apps/cli/src/servers/free-port.ts';
 import { startProcess } from './process.ts';
 import { temporaryFolder } from './servers.ts';
 

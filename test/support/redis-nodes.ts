@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { redisServerPath } from '../../apps/cli/src/servers/redis.ts';
-import { freePort } from '../../apps/cli/src/servers/server.ts';
+import { freePort } from '../../apps/cli/src/servers/free-port.ts';
 import { startProcess } from './process.ts';
 import { startRedis, temporaryFolder } from './servers.ts';
 import { until } from './until.ts';

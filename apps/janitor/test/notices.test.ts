@@ -1,5 +1,5 @@
 import { exposeEmailMetrics } from '@hookline/core/notices';
-import { freePort } from '../../cli/src/servers/server.ts';
+import { freePort } from '../../cli/src/servers/free-port.ts';
 import { ok } from '../../../test/support/caller.ts';
 import { DAY, HOUR } from '../../../test/support/clocked-system.ts';
 import { startMailServer } from '../../../test/support/mail-server.ts';

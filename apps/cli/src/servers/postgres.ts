@@ -15,7 +15,8 @@ import { dirname, join } from 'node:path';
 import { SetupError } from '@hookline/runtime';
 import { identityOf } from '../local/processes.ts';
 import { binFolders, homebrewFolders, isRoot, requireProgram } from './programs.ts';
-import { freePort, PrivateServer, type ServerOptions } from './server.ts';
+import { freePort } from './free-port.ts';
+import { PrivateServer, type ServerOptions } from './server.ts';
 
 const NOBODY = 65534;
 const OLDEST_MAJOR = 14;

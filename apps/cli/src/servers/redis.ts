@@ -2,7 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { homebrewFolders, requireProgram } from './programs.ts';
-import { freePort, PrivateServer, type ServerOptions } from './server.ts';
+import { freePort } from './free-port.ts';
+import { PrivateServer, type ServerOptions } from './server.ts';
 
 function isRecentEnough(path: string): boolean {
   const [, major, minor] = / v=(\d+)\.(\d+)/.exec(String(spawnSync(path, ['--version']).stdout)) ?? [];

@@ -1,7 +1,6 @@
 import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError } from '@hookline/runtime';
 import { identityOf } from '../local/processes.ts';
@@ -30,14 +29,6 @@ export interface ServerPlan {
 }
 
 const POLL_MS = 25;
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await new Promise((resolve) => server.close(resolve));
-  return port;
-}
 
 /** A Postgres or Redis of our own, on loopback and behind a password. Both shut down cleanly on SIGINT. */
 export class PrivateServer {
