@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { verify } from '@hookline/signing';
+import { freePort } from '../../apps/cli/src/servers/free-port.ts';
 import { ok } from '../support/caller.ts';
 import { runHookline, startHookline } from '../support/process.ts';
 import { startReceiver } from '../support/receiver.ts';
@@ -115,14 +116,15 @@ describe('listen --pull', () => {
     const receiver = await startReceiver(500);
     await workspace.publish('paid.earlier');
     await once(receiver.server.close(), 'close');
-    const pulling = await pull(workspace, receiver, '--events', 'paid.*');
+    const port = await freePort();
+    const pulling = await pull(workspace, { url: `http://127.0.0.1:${port}/hook` }, '--events', 'paid.*');
     await ok(workspace.post('/events', '{"type":"paid.in","data":0,"data_before":{"2021-01-01":{"n": 1.10}}}'));
     await pulling.printed(/Nothing listens at/);
     const erased = await workspace.publish('paid.erased');
     await ok(admin.delete(`/events/${erased.id}/data`));
     await workspace.publish('other');
     await workspace.publish('paid.out');
-    receiver.server.listen(receiver.port, '127.0.0.1');
+    receiver.server.listen(port, '127.0.0.1');
 
     await pulling.printed(/paid\.out +dlv_\w+ +forwarded, answered 500/);
     const options = { format: 'combined', brand: 'Acme', secret: pulling.secret };

@@ -21,9 +21,8 @@ import {
 import { idFloor, type Steps } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { endedOf } from '../log/arrivals.ts';
+import { FIRST_STEP_ROWS, nextStepRows } from './step-size.ts';
 
-/** A step keeps a core of Postgres busy, so larger ones slow the publishes beside them. */
-const BATCH = 500;
 const WORKSPACES_AT_ONCE = 100;
 /** A long round looks for new work this often. */
 const LIST_EVERY_MS = 5000;
@@ -123,13 +122,13 @@ const deleteUnusedEvents = statement<
   { workspaceKey: number; sequence: number | null }
 >(
   `WITH gone AS (
-     DELETE FROM events WHERE ctid = ANY(ARRAY(
-       SELECT (SELECT ctid FROM events WHERE id = old.id AND (sequence IS NULL
-         OR created_at <= ($targets.eventCutoff::timestamptz[])[array_position($targets.workspaceKey::int[], workspace_key)]))
-       FROM unnest($ids::text[], $ids::uuid[]) AS old(id, packed)
+     DELETE FROM events WHERE id = ANY(ARRAY(
+       SELECT id FROM unnest($ids::text[], $ids::uuid[]) AS old(id, packed)
        WHERE NOT EXISTS (SELECT FROM ${endedOf('old.packed')} d OFFSET 0)
          AND NOT EXISTS (SELECT FROM owed WHERE event_id = old.id AND (state = 'pending' OR reconcile_at IS NOT NULL) OFFSET 0)
-     )) RETURNING id, workspace_key, sequence
+     )) AND (sequence IS NULL
+       OR created_at <= ($targets.eventCutoff::timestamptz[])[array_position($targets.workspaceKey::int[], workspace_key)])
+     RETURNING id, workspace_key, sequence
    ), forgotten AS (
      DELETE FROM owed WHERE event_id = ANY(ARRAY(SELECT id FROM gone))
    ), uncancelled AS (
@@ -149,8 +148,12 @@ const savePositions = statement<{ positions: (Target & { purgedSequence: number 
 type Progress = Target & { purgedSequence: number; hasDeliveries: boolean };
 
 /** Gives how many rows it dealt with, and the targets that have more. */
-async function purgeSome(tx: Transaction, targets: Target[]): Promise<{ count: number; unfinished: Target[] }> {
-  const limit = Math.ceil(BATCH / Math.max(targets.length, 1));
+async function purgeSome(
+  tx: Transaction,
+  targets: Target[],
+  rows: number,
+): Promise<{ count: number; unfinished: Target[] }> {
+  const limit = Math.ceil(rows / Math.max(targets.length, 1));
   const positions = targets.map((target) => ({
     ...target,
     purgedSequence: 0,
@@ -186,6 +189,7 @@ async function purgeSome(tx: Transaction, targets: Target[]): Promise<{ count: n
 export async function* purge({ db, clock, policies }: Context): Steps {
   let waiting: Target[] = [];
   let relistAt = 0;
+  let rows = FIRST_STEP_ROWS;
   do {
     if (performance.now() >= relistAt) {
       const start = performance.now();
@@ -199,7 +203,9 @@ export async function* purge({ db, clock, policies }: Context): Steps {
     }
     const next = waiting.splice(0, WORKSPACES_AT_ONCE);
     if (next.length === 0) return;
-    const { count, unfinished } = await withFreeHistoryLocks(db, next, purgeSome);
+    const start = performance.now();
+    const { count, unfinished } = await withFreeHistoryLocks(db, next, (tx, free) => purgeSome(tx, free, rows));
+    rows = nextStepRows(count, performance.now() - start);
     waiting.push(...unfinished);
     yield count;
   } while (waiting.length > 0);
