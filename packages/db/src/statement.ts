@@ -22,6 +22,7 @@ export interface Placeholder {
 
 const PLACEHOLDER = /\$([a-z]\w*)(?:\.(\w+))?(?=::(uuid(?:\[\])?|bytea\[\])|)/g;
 const BYTEA = 17;
+const JSON_ESCAPE = /\\(?:u.{4}|.)/g;
 
 /** An array of `bytea` in Postgres's binary form. As text it would travel in hex, at twice the size. */
 function toByteaArray(parts: (Uint8Array | null | undefined)[]): Buffer {
@@ -37,15 +38,24 @@ function toByteaArray(parts: (Uint8Array | null | undefined)[]): Buffer {
   return array;
 }
 
-const plain = (value: unknown): unknown => (value instanceof Date ? value.toISOString() : value);
+/**
+ * An array of scalars and dates in Postgres's text form, which is JSON's but for the braces and the escapes of control
+ * characters. The driver quotes item by item, which for the largest batch holds up the event loop three times as long.
+ */
+function toTextArray(items: unknown[]): string {
+  const unescape = (escape: string): string => `\\${JSON.parse(`"${escape}"`) as string}`;
+  return `{${JSON.stringify(items).slice(1, -1).replace(JSON_ESCAPE, unescape)}}`;
+}
+
 const packed = (id: unknown): string | null => (typeof id === 'string' ? packId(id) : null);
 
 function valueOf({ name, field, cast }: Placeholder, parameters: object): unknown {
   const given = (parameters as Record<string, unknown>)[name];
-  const value = field ? (given as Record<string, unknown>[]).map((item) => plain(item[field])) : given;
+  const value = field ? (given as Record<string, unknown>[]).map((item) => item[field]) : given;
   if (cast === 'uuid') return packed(value);
-  if (cast === 'uuid[]') return (value as unknown[]).map(packed);
-  return cast === 'bytea[]' ? toByteaArray(value as Uint8Array[]) : value;
+  if (cast === 'uuid[]') return toTextArray((value as unknown[]).map(packed));
+  if (cast === 'bytea[]') return toByteaArray(value as Uint8Array[]);
+  return field ? toTextArray(value as unknown[]) : value;
 }
 
 /**

@@ -33,3 +33,17 @@ test('a list is a table, with its bytes, times and missing values', async () => 
   expect(await read(db, { items })).toEqual(items);
   expect(await read(db, { items: [] })).toEqual([]);
 });
+
+test("a list's text stays text, whatever it holds", async () => {
+  const read = statement(`SELECT * FROM ${rowsOf('items', { words: 'text', count: 'int', flag: 'boolean' })}`);
+  const unit = fc.constantFrom(...'"\\{},[] \n\t\b\u0001\u001f\u2028é😀', 'NULL', 'null', 'u000a', 'n');
+  const words = fc.oneof(fc.string({ unit }), fc.string({ unit: 'grapheme' }));
+  const item = fc.record({ words: fc.option(words), count: fc.option(fc.integer()), flag: fc.option(fc.boolean()) });
+  await fc.assert(
+    fc.asyncProperty(fc.array(item), async (items) => expect(await read(db, { items })).toEqual(items)),
+    { numRuns: 300 },
+  );
+  expect(await read(db, { items: [{ words: 'half \ud83d' }] })).toEqual([
+    { words: 'half \ufffd', count: null, flag: null },
+  ]);
+});
