@@ -39,6 +39,17 @@ test("a quick endpoint's job finds few of slow endpoints ahead of it", async () 
   expect((await rig.handedOutIds()).indexOf('quick0')).toBe(32);
 });
 
+test('a workspace that fills a worker gets its jobs in small groups, and a newcomer need not wait for one to end', async () => {
+  await rig.add('flood', 1000, { speed: 'quick', maxConcurrency: 400 });
+  await rig.heartbeat(2000);
+  const slots = await rig.start();
+  expect(slots).toHaveLength(400);
+  await Promise.all(slots.slice(0, 200).map(rig.release));
+  expect(await rig.handedOut()).toHaveLength(48);
+  await rig.add('quick', 1, { speed: 'quick' });
+  expect(await rig.handedOutIds()).toEqual(['quick0']);
+});
+
 test("a workspace's quick endpoint is served beside its hanging ones", async () => {
   await hang(30, { workspaceId: 'both' });
   await rig.add('quick', 2, { speed: 'quick', workspaceId: 'both' });

@@ -11,6 +11,7 @@
  */
 export const BUDGET = `
 local RESERVED_PER_WORKER = 192 -- enough to keep a worker busy, few enough for a newcomer to be next
+local LEAST_RESERVED_PER_WORKER = 48
 -- Such jobs often have to connect first, so a quick endpoint must not find many of them ahead of it.
 local SLOW_RESERVED_PER_WORKER = 32
 local KIB_PER_WORKER = 64 * 1024
@@ -53,14 +54,17 @@ local function hasRoom(group, workspace, inAll)
   return left > roomNeededBy(shareIn(group, workspace)) and slowEndpointsLeaveRoom(group, sharesOf(workspace), inAll)
 end
 
+-- Reserved jobs reach a worker as one group, and each step of a newcomer's delivery waits for a step of that group. So
+-- the more a workspace holds, the sooner it has to stop, and one that fills a worker does so in small groups.
 -- Each shard's jobs travel apart from the others', so a shard may always reserve its equal part.
-local function mayReserve(group)
-  return math.min(asReported(total.reserved, 'reserved'), ifAllWereAlike(total.reserved)) < workers * RESERVED_PER_WORKER
+local function mayReserve(group, workspace)
+  local most = math.max(workers * RESERVED_PER_WORKER - shareIn(group, workspace), workers * LEAST_RESERVED_PER_WORKER)
+  return math.min(asReported(total.reserved, 'reserved'), ifAllWereAlike(total.reserved)) < most
     and (group.speed == 'quick' or ifAllWereAlike(slowTotal.reserved) < workers * SLOW_RESERVED_PER_WORKER)
 end
 
 local function budgetAllows(group, workspace)
-  if not mayReserve(group) then return false end
+  if not mayReserve(group, workspace) then return false end
   if hasRoom(group, workspace, asReported) then
     return elsewhere[group.speed] == 0 or hasRoom(group, workspace, ifAllWereAlike)
   end
