@@ -1,19 +1,19 @@
-import { FIRST_STEP_ROWS, nextStepRows } from '../src/retention/step-size.ts';
+import { FIRST_STEP, nextStep } from '../src/retention/step-size.ts';
 
 /** The size that the steps settle at, and the longest step on the way. */
 function settle({ fixedMs, rowMs }) {
-  let [rows, longestMs] = [FIRST_STEP_ROWS, 0];
+  let [size, longestMs] = [FIRST_STEP, 0];
   for (let step = 0; step < 50; step++) {
-    const tookMs = fixedMs + rows * rowMs;
+    const tookMs = fixedMs + size.events * rowMs;
     longestMs = Math.max(longestMs, tookMs);
-    rows = nextStepRows(rows, tookMs);
+    size = nextStep(size, { deliveries: 0, events: size.events }, tookMs);
   }
-  return { rows, longestMs };
+  return { rows: size.events, longestMs };
 }
 
 test.each([
-  ['plain events', { fixedMs: 10, rowMs: 0.03 }, 3000],
-  ['rows that cost next to nothing', { fixedMs: 1, rowMs: 0.001 }, 5000],
+  ['plain events', { fixedMs: 10, rowMs: 0.045 }, 2000],
+  ['rows that cost next to nothing', { fixedMs: 1, rowMs: 0.001 }, 2500],
   ['a disk whose commits take longer than a step should', { fixedMs: 300, rowMs: 0.03 }, 500],
   ['events that are missing at thousands of endpoints', { fixedMs: 10, rowMs: 30 }, 33],
 ])("the purge's steps settle with %s, far within a statement's timeout", (_name, costs, expected) => {
@@ -22,6 +22,10 @@ test.each([
   expect(longestMs).toBeLessThan(2000);
 });
 
-test('a step that found nothing, or was very slow, is followed by one that can do something', () => {
-  expect([nextStepRows(0, 3), nextStepRows(1, 4000)]).toEqual([1, 1]);
+test('cheap deliveries do not make the first step over events large', () => {
+  expect(nextStep(FIRST_STEP, { deliveries: 2000, events: 0 }, 10)).toEqual({ deliveries: 2500, events: 50 });
+});
+
+test('a very slow step is followed by one that can still do something', () => {
+  expect(nextStep(FIRST_STEP, { deliveries: 1, events: 1 }, 4000)).toEqual({ deliveries: 1, events: 1 });
 });

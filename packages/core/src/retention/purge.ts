@@ -21,7 +21,7 @@ import {
 import { idFloor, type Steps } from '@hookline/runtime';
 import type { Context } from '../context.ts';
 import { endedOf } from '../log/arrivals.ts';
-import { FIRST_STEP_ROWS, nextStepRows } from './step-size.ts';
+import { FIRST_STEP, nextStep, type StepSize } from './step-size.ts';
 
 const WORKSPACES_AT_ONCE = 100;
 /** A long round looks for new work this often. */
@@ -151,9 +151,10 @@ type Progress = Target & { purgedSequence: number; hasDeliveries: boolean };
 async function purgeSome(
   tx: Transaction,
   targets: Target[],
-  rows: number,
-): Promise<{ count: number; unfinished: Target[] }> {
-  const limit = Math.ceil(rows / Math.max(targets.length, 1));
+  size: StepSize,
+): Promise<{ done: StepSize; unfinished: Target[] }> {
+  const partOf = (rows: number): number => Math.ceil(rows / Math.max(targets.length, 1));
+  const most = { deliveries: partOf(size.deliveries), events: partOf(size.events) };
   const positions = targets.map((target) => ({
     ...target,
     purgedSequence: 0,
@@ -164,32 +165,32 @@ async function purgeSome(
   const progressOf = (row: { workspaceKey: number }): Progress => byKey.get(row.workspaceKey) as Progress;
   const old: string[] = [];
 
-  let count = 0;
-  for (const row of await deleteDeliveries(tx, { targets: positions, limit })) {
-    Object.assign(progressOf(row), { firstEndedAt: row.lastEndedAt, hasDeliveries: row.count === limit });
+  const done = { deliveries: 0, events: 0 };
+  for (const row of await deleteDeliveries(tx, { targets: positions, limit: most.deliveries })) {
+    Object.assign(progressOf(row), { firstEndedAt: row.lastEndedAt, hasDeliveries: row.count === most.deliveries });
     old.push(...Array.from(new Set(row.leftEvents), (id) => unpackId(id, 'event_id')));
-    count += row.count;
+    done.deliveries += row.count;
   }
   // Deliveries come first, or the sweep would find most events still in use.
   const sweeping = positions.filter((each) => each.sweeps && !each.hasDeliveries);
   for (const each of sweeping) each.sweeps = false;
-  for (const row of sweeping.length > 0 ? await listExpired(tx, { targets: sweeping, limit }) : []) {
+  for (const row of sweeping.length > 0 ? await listExpired(tx, { targets: sweeping, limit: most.events }) : []) {
     const { ids, lastSequence: sweptSequence, lastMadeAt: sweptUntil } = row;
-    Object.assign(progressOf(row), { sweptSequence, sweptUntil, sweeps: ids.length === limit });
+    Object.assign(progressOf(row), { sweptSequence, sweptUntil, sweeps: ids.length === most.events });
     old.push(...ids);
-    count += ids.length;
+    done.events += ids.length;
   }
   const gone = old.length > 0 ? await deleteUnusedEvents(tx, { ids: old, targets }) : [];
   for (const row of gone) progressOf(row).purgedSequence = row.sequence ?? 0;
   if (gone.length + sweeping.length > 0) await savePositions(tx, { positions });
-  return { count, unfinished: positions.filter((each) => each.hasDeliveries || each.sweeps) };
+  return { done, unfinished: positions.filter((each) => each.hasDeliveries || each.sweeps) };
 }
 
 /** Removes the deliveries and events whose retention is over. A workspace whose history is locked waits for the next list. */
 export async function* purge({ db, clock, policies }: Context): Steps {
   let waiting: Target[] = [];
   let relistAt = 0;
-  let rows = FIRST_STEP_ROWS;
+  let size = FIRST_STEP;
   do {
     if (performance.now() >= relistAt) {
       const start = performance.now();
@@ -204,10 +205,10 @@ export async function* purge({ db, clock, policies }: Context): Steps {
     const next = waiting.splice(0, WORKSPACES_AT_ONCE);
     if (next.length === 0) return;
     const start = performance.now();
-    const { count, unfinished } = await withFreeHistoryLocks(db, next, (tx, free) => purgeSome(tx, free, rows));
-    rows = nextStepRows(count, performance.now() - start);
+    const { done, unfinished } = await withFreeHistoryLocks(db, next, (tx, free) => purgeSome(tx, free, size));
+    size = nextStep(size, done, performance.now() - start);
     waiting.push(...unfinished);
-    yield count;
+    yield done.deliveries + done.events;
   } while (waiting.length > 0);
 }
 
