@@ -81,6 +81,15 @@ export const fullBatchesBesideLargeEvents = batchesAtFanOut20(1000, 64, {
   fields: JSON.stringify(filler(100_000)),
 });
 
+/** Each of a batch's 20,000 deliveries carries the longest ordering key, made of what JSON and SQL arrays escape. */
+export async function quotedKeys(servers) {
+  const target = await startWithBystander(servers);
+  const workspace = await target.addWorkspace(Array(20).fill((await startSink()).url), { ordered: true });
+  const event = { type: 'a.b', data: { sent: 0 }, ordering_key: '"\\\u0001'.repeat(85) };
+  const body = JSON.stringify({ events: Array(1000).fill(event) });
+  await reportBystander(target, [{ workspace, path: '/events/batch', body, events: 1000, connections: 8 }]);
+}
+
 const largeBatchesOf = (workspaceCount) => async (servers) => {
   const target = await startWithBystander(servers);
   const load = { path: '/events/batch', body: batchOf(15, JSON.stringify(filler(1_000_000))), events: 15 };

@@ -16,46 +16,46 @@ export interface Placeholder {
   name: string;
   /** Set if the parameter is a list of objects, of which this field is sent as an array. */
   field: string | undefined;
-  /** Set for the types whose values are sent in a form of their own. */
+  /** Set for the types whose values are sent in a form of their own. Text and integers are so only as fields of a list. */
   cast: string | undefined;
 }
 
-const PLACEHOLDER = /\$([a-z]\w*)(?:\.(\w+))?(?=::(uuid(?:\[\])?|bytea\[\])|)/g;
-const BYTEA = 17;
-const JSON_ESCAPE = /\\(?:u.{4}|.)/g;
+const PLACEHOLDER = /\$([a-z]\w*)(?:\.(\w+))?(?=::(uuid(?:\[\])?|bytea\[\]|(?<=\.\w+::)(?:text|int)\[\])|)/g;
+const ITEM_TYPES: Record<string, number> = { 'bytea[]': 17, 'text[]': 25 };
 
-/** An array of `bytea` in Postgres's binary form. As text it would travel in hex, at twice the size. */
-function toByteaArray(parts: (Uint8Array | null | undefined)[]): Buffer {
-  const array = Buffer.allocUnsafe(parts.reduce((size, part) => size + 4 + (part?.length ?? 0), 20));
+type Part = string | Uint8Array | null | undefined;
+
+/**
+ * An array in Postgres's binary form. In the text form, bytes would travel in hex, at twice the size, and each quote in a
+ * user's text would be escaped, which for one large batch can hold up the event loop for seconds.
+ */
+function toBinaryArray(parts: Part[], itemType: number): Buffer {
+  const array = Buffer.allocUnsafe(parts.reduce((size, part) => size + 4 + Buffer.byteLength(part ?? ''), 20));
   let at = 0;
   // Its dimensions, that it may have nulls, the type of its items, their number, and the first index.
-  for (const value of [1, 1, BYTEA, parts.length, 1]) at = array.writeInt32BE(value, at);
+  for (const value of [1, 1, itemType, parts.length, 1]) at = array.writeInt32BE(value, at);
   for (const part of parts) {
-    at = array.writeInt32BE(part?.length ?? -1, at);
-    if (part) array.set(part, at);
-    at += part?.length ?? 0;
+    const size = typeof part === 'string' ? array.write(part, at + 4) : (part?.length ?? -1);
+    if (part instanceof Uint8Array) array.set(part, at + 4);
+    at = array.writeInt32BE(size, at) + Math.max(size, 0);
   }
   return array;
 }
 
-/**
- * An array of scalars and dates in Postgres's text form, which is JSON's but for the braces and the escapes of control
- * characters. The driver quotes item by item, which for the largest batch holds up the event loop three times as long.
- */
-function toTextArray(items: unknown[]): string {
-  const unescape = (escape: string): string => `\\${JSON.parse(`"${escape}"`) as string}`;
-  return `{${JSON.stringify(items).slice(1, -1).replace(JSON_ESCAPE, unescape)}}`;
-}
+/** For items that need no escapes. The driver looks for those in each one, which takes three times as long. */
+const toPlainArray = (items: unknown[]): string => `{${JSON.stringify(items).slice(1, -1)}}`;
 
+const plain = (value: unknown): unknown => (value instanceof Date ? value.toISOString() : value);
 const packed = (id: unknown): string | null => (typeof id === 'string' ? packId(id) : null);
 
 function valueOf({ name, field, cast }: Placeholder, parameters: object): unknown {
   const given = (parameters as Record<string, unknown>)[name];
-  const value = field ? (given as Record<string, unknown>[]).map((item) => item[field]) : given;
+  const value = field ? (given as Record<string, unknown>[]).map((item) => plain(item[field])) : given;
   if (cast === 'uuid') return packed(value);
-  if (cast === 'uuid[]') return toTextArray((value as unknown[]).map(packed));
-  if (cast === 'bytea[]') return toByteaArray(value as Uint8Array[]);
-  return field ? toTextArray(value as unknown[]) : value;
+  if (cast === 'uuid[]') return toPlainArray((value as unknown[]).map(packed));
+  if (cast === 'int[]') return toPlainArray(value as unknown[]);
+  const itemType = cast && ITEM_TYPES[cast];
+  return itemType ? toBinaryArray(value as Part[], itemType) : value;
 }
 
 /**

@@ -36,7 +36,7 @@ test('a list is a table, with its bytes, times and missing values', async () => 
 
 test("a list's text stays text, whatever it holds", async () => {
   const read = statement(`SELECT * FROM ${rowsOf('items', { words: 'text', count: 'int', flag: 'boolean' })}`);
-  const unit = fc.constantFrom(...'"\\{},[] \n\t\b\u0001\u001f\u2028é😀', 'NULL', 'null', 'u000a', 'n');
+  const unit = fc.constantFrom(...'"\\{},[] \n\t\b\u0001\u001f\u2028é'.split(''), '😀', 'NULL', 'null', 'u000a', 'n');
   const words = fc.oneof(fc.string({ unit }), fc.string({ unit: 'grapheme' }));
   const item = fc.record({ words: fc.option(words), count: fc.option(fc.integer()), flag: fc.option(fc.boolean()) });
   await fc.assert(
@@ -46,4 +46,12 @@ test("a list's text stays text, whatever it holds", async () => {
   expect(await read(db, { items: [{ words: 'half \ud83d' }] })).toEqual([
     { words: 'half \ufffd', count: null, flag: null },
   ]);
+});
+
+test('quotes and control characters are sent as they are, since escaping a batch of them takes seconds', async () => {
+  const words = '"\\\u0001'.repeat(100);
+  const read = statement(`SELECT * FROM ${rowsOf('items', { words: 'text' })}`);
+  const [sent] = await read({ rows: async (_text, values) => values }, { items: [{ words }] });
+  expect(sent).toBeInstanceOf(Buffer);
+  expect(sent.includes(words)).toBe(true);
 });
