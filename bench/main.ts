@@ -9,6 +9,7 @@ import { farServers } from './scenarios/far-servers.ts';
 import * as incidents from './scenarios/incidents.ts';
 import * as isolation from './scenarios/isolation.ts';
 import { manyWorkspaces } from './scenarios/many-workspaces.ts';
+import * as answering from './scenarios/neighbours-answering.ts';
 import * as brokers from './scenarios/neighbours-brokers.ts';
 import * as connecting from './scenarios/neighbours-connecting.ts';
 import * as publishing from './scenarios/neighbours-publishing.ts';
@@ -23,9 +24,14 @@ import * as throughput from './scenarios/throughput.ts';
 import { startServers } from './targets.ts';
 
 /** The export `largeFeedPages` is the scenario `large-feed-pages`. */
-const NEIGHBOURS = Object.entries({ ...publishing, ...reading, ...sending, ...connecting, ...brokers }).map(
-  ([name, scenario]) => [name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`), scenario],
-);
+const NEIGHBOURS = Object.entries({
+  ...publishing,
+  ...reading,
+  ...sending,
+  ...connecting,
+  ...answering,
+  ...brokers,
+}).map(([name, scenario]) => [name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`), scenario]);
 
 const SCENARIOS = {
   realistic,

@@ -1,4 +1,4 @@
-import { maskEchoes, tracesOf, within, type Clock } from '@hookline/runtime';
+import { asOneStep, inSlices, maskEchoes, tracesOf, within, type Clock } from '@hookline/runtime';
 import { LRUCache } from 'lru-cache';
 import type { Post, Sender, SendResult } from './sender.ts';
 import { requestToken, type OAuth2Client, type Route, type TokenAnswer } from './token-request.ts';
@@ -64,7 +64,8 @@ export class OAuth2Sender {
     // Of many deliveries that are refused one token, only the first drops it. The others find its successor.
     if (REFUSALS.has(result.status) && this.#kept.peek(grant.endpointId)?.token === token)
       this.#kept.delete(grant.endpointId);
-    return { ...result, body: maskEchoes(result.body, tracesOf(token)) };
+    const masking = asOneStep(() => maskEchoes(result.body, tracesOf(token)));
+    return { ...result, body: await inSlices(post.workspaceKey, masking) };
   }
 
   #keptFor({ endpointId, name }: Grant): KeptToken | undefined {

@@ -4,12 +4,12 @@ import { createSecureContext, type SecureContext } from 'node:tls';
 import { LIMITS, type DeliveryError } from '@hookline/contract';
 import got, { type RequestError, type Response } from 'got';
 import { createAgents, type Agents, type GuardedOptions } from './agents.ts';
+import { watchAnswer } from './answer-bytes.ts';
 import { Connection, ownFaultIn, type Route } from './connection.ts';
 import { dialDirectly, type Dial } from './dial.ts';
 import type { AddressGuard } from './guard.ts';
 import { Origins, type Target, type Turn } from './origins.ts';
 import { EgressProxy, ProxyUnavailableError } from './proxy.ts';
-import { watchStatusLine } from './status-line.ts';
 import { SIGNATURES } from './tls-identity.ts';
 
 export interface Post extends Target {
@@ -158,7 +158,7 @@ export class Sender {
             connector,
             maxHeaderSize: MAX_HEADER_BYTES,
           } as GuardedOptions);
-          statusSoFar = watchStatusLine(request);
+          statusSoFar = watchAnswer(request, post.workspaceKey);
           return request;
         },
       });

@@ -37,6 +37,12 @@ function runTurn(): void {
   nextTurn = waiting.isEmpty ? undefined : setImmediate(runTurn);
 }
 
+/** For work that cannot be interrupted, and should still wait for its owner's turn. */
+export function* asOneStep<Result>(work: () => Result): Sliced<Result> {
+  yield;
+  return work();
+}
+
 /** Short work on a quiet process is done at once. */
 export function inSlices<Result>(owner: Owner, work: Sliced<Result>): Promise<Result> {
   return new Promise((resolve, reject) => {

@@ -1,6 +1,6 @@
 // The gate budgets a request by the size of its payload. A template can make far more of it: a scan of the whole
 // payload for one value, or a body of 2 MiB from a kilobyte. So such requests share the worker's time and memory here.
-import { FairLimiter, inSlices, type Release, type Sliced } from '@hookline/runtime';
+import { asOneStep, FairLimiter, inSlices, type Release } from '@hookline/runtime';
 
 const MIB = 1024 * 1024;
 /** Slots alone bound what a body may grow by up to this, as they bound small payloads. */
@@ -8,11 +8,6 @@ const FREE_BYTES = 32 * 1024;
 const ROOM = { total: 64 * MIB, perOwner: 8 * MIB };
 /** Short, because the endpoint's settings were read before the wait. */
 const MAX_WAIT_MS = 250;
-
-function* asOneStep<Result>(work: () => Result): Sliced<Result> {
-  yield;
-  return work();
-}
 
 export class CostlyRequests {
   readonly #room = new FairLimiter(ROOM);

@@ -1,7 +1,7 @@
 import { originOf, versionOf, type DeliveryError, type Policy } from '@hookline/contract';
 import { dataAt, type EndpointSettings } from '@hookline/db';
 import { Destinations, type Outcome as SentOutcome, type Sender, type Turn } from '@hookline/egress';
-import { chargeLoopTime, maskEchoes, tracesOf, type Release } from '@hookline/runtime';
+import { chargeLoopTime, inSlices, maskEchoes, tracesOf, type Release, type Sliced } from '@hookline/runtime';
 import { RenderError } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
 import type { Formats } from '../formats/format-cache.ts';
@@ -36,6 +36,9 @@ export interface FinishedAttempt extends Outcome {
   durationMs: number;
 }
 
+/** What is stored of an answer, and may repeat a secret. */
+type Answer = Pick<FinishedAttempt, 'headers' | 'error' | 'body'>;
+
 interface Prepared {
   startedAt: Date;
   request: WrittenRequest | RenderError;
@@ -44,7 +47,7 @@ interface Prepared {
   release?: Release;
 }
 
-/** What a failure takes of the event loop beyond a success, for its headers, its transaction and its retry. */
+/** What a failure takes of the event loop beyond a success, for its transaction and its retry. */
 const FAILURE_MS = 1;
 /**
  * An endpoint is warm for so long after a success in this worker, which then probably has a socket to it. That is not
@@ -123,9 +126,18 @@ export class AttemptMaker {
     if (error) chargeLoopTime(workspace.key, FAILURE_MS);
     else this.#succeededAt.set(endpoint, performance.now());
     const durationMs = Math.round(performance.now() - start);
+    const endedAt = clock.now();
+    function* mask(): Sliced<Answer> {
+      const traces = [...tracesOf(...(request instanceof RenderError ? [] : request.signatures)), ...writer.traces];
+      return {
+        headers: exchange && (yield* toStoredHeaders(exchange, endpoint, writer.format, traces)),
+        error: error?.code === 'destination' ? withoutEchoes(error, traces) : error,
+        body: maskEchoes(body, traces),
+      };
+    }
     // Most answers are a success with no body, and have nothing to mask.
-    const signatures = request instanceof RenderError ? [] : request.signatures;
-    const traces = exchange || body?.length ? [...tracesOf(...signatures), ...writer.traces] : [];
+    const answer: Answer =
+      exchange || body?.length ? await inSlices(workspace.key, mask()) : { headers: undefined, error, body };
     return {
       delivery,
       workspaceId: workspace.id,
@@ -133,16 +145,16 @@ export class AttemptMaker {
       url: endpoint.url,
       loggedUrl: originOf(url) + url.pathname,
       host: url.host,
-      headers: exchange && toStoredHeaders(exchange, endpoint, writer.format, traces),
       startedAt,
-      endedAt: clock.now(),
+      endedAt,
       durationMs,
       status,
       retryAfter,
       final,
       gone,
-      error: error?.code === 'destination' ? withoutEchoes(error, traces) : error,
-      body: maskEchoes(body, traces),
+      headers: answer.headers,
+      error: answer.error,
+      body: answer.body,
     };
   }
 

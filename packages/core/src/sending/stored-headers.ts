@@ -1,7 +1,7 @@
 import { MASK } from '@hookline/contract';
 import type { EndpointSettings } from '@hookline/db';
 import type { Exchange } from '@hookline/egress';
-import { hasEcho, secretsOfRequest, tracesOf } from '@hookline/runtime';
+import { hasEcho, secretsOfRequest, tracesOf, type Sliced } from '@hookline/runtime';
 import { headerName, type CompiledFormat } from '@hookline/signing/formats';
 import type { StoredHeaders } from '../log/deliveries.ts';
 
@@ -12,37 +12,39 @@ const MAX_CHARACTERS = 8 * 1024;
 
 const textOf = (value: unknown): string => [value].flat().join(', ');
 
-/** Headers that do not fit the limit are left out. */
-function masked(headers: object, isSecret: (name: string, text: string) => boolean): Record<string, string> {
+/** Headers that do not fit the limit are left out, without a search. */
+function* masked(headers: object, secretNames: Set<string>, traces: string[]): Sliced<Record<string, string>> {
   const kept: [string, string][] = [];
   let room = MAX_CHARACTERS;
   for (const [given, value] of Object.entries(headers)) {
     const name = given.toLowerCase();
-    const text = isSecret(name, textOf(value)) ? MASK : textOf(value);
-    if (name.length + text.length > room) continue;
+    const fits = (text: string): boolean => name.length + text.length <= room;
+    let text = secretNames.has(name) ? MASK : textOf(value);
+    if (fits(text) && hasEcho(text, traces)) text = MASK;
+    if (!fits(text)) continue;
     room -= name.length + text.length;
     kept.push([name, text]);
+    yield;
   }
   return Object.fromEntries(kept);
 }
 
 /** Masks the endpoint's own headers and all credentials, and each header of the response that repeats one. */
-export function toStoredHeaders(
+export function* toStoredHeaders(
   exchange: Exchange,
   endpoint: EndpointSettings,
   format: CompiledFormat,
   traces: string[],
-): StoredHeaders {
+): Sliced<StoredHeaders> {
   const names = new Set([...ALWAYS_MASKED, ...endpoint.headerNames.map((name) => name.toLowerCase())]);
   // A bearer token is added after the request has been written.
   const all = [...traces, ...tracesOf(...secretsOfRequest('', [textOf(exchange.request.authorization)]))];
-  const inResponse = (name: string, text: string): boolean => names.has(name) || hasEcho(text, all);
   return {
-    request: masked(exchange.request, (name) => names.has(name)),
+    request: yield* masked(exchange.request, names, []),
     signatures: format.headers
       .filter(({ value }) => value.some((part) => typeof part !== 'string' && SIGNATURES.has(part.name)))
       .map((header) => headerName(header, endpoint.brand).toLowerCase()),
-    response: exchange.response ? masked(exchange.response, inResponse) : null,
+    response: exchange.response ? yield* masked(exchange.response, names, all) : null,
     truncated: exchange.truncated,
   };
 }

@@ -1,0 +1,80 @@
+// Two things need an answer's bytes before Node parses them.
+//
+// Its cost. Node parses all that has arrived in one go, and each header, interim answer and chunk of a body costs a call into
+// JavaScript. 64 KiB of those take tens of milliseconds, and hundreds of sockets may have that much in one pass of the loop. Each
+// of them ends in a line break, so an answer with many lines is held back, and handed to Node bit by bit in its workspace's turns.
+//
+// Its status. Node reports that only once all the headers have been parsed. A receiver that says 200 has taken the event whatever
+// follows, and must not get it again. So the first bytes are kept until Node has accepted the head.
+import type { ClientRequest } from 'node:http';
+import type { Socket } from 'node:net';
+import { Readable } from 'node:stream';
+import { inSlices, type Sliced } from '@hookline/runtime';
+
+const LINE_BREAK = Buffer.from('\r\n');
+const FREE_LINES = 100;
+const PIECE_BYTES = 512;
+/** Such as 103 Early Hints, or a 102 Processing for each second that a timeout can have. */
+const MOST_INTERIM_ANSWERS = 100;
+const KEPT_BYTES = 64 * 1024;
+const FINAL_STATUS = /^HTTP\/1\.[01] ([2-9]\d\d)[ \r\n]/;
+const INTERIM_STATUS = /^HTTP\/1\.[01] 1\d\d[ \r\n]/;
+
+function countLines(chunk: Buffer, most: number): number {
+  let [lines, at] = [0, -1];
+  while (lines < most && (at = chunk.indexOf(LINE_BREAK, at + 1)) >= 0) lines++;
+  return lines;
+}
+
+function statusIn(chunks: Buffer[]): number | undefined {
+  const heads = Buffer.concat(chunks)
+    .toString('latin1')
+    .split(/(?<=\n)\r?\n/, MOST_INTERIM_ANSWERS + 1);
+  const status = FINAL_STATUS.exec(heads.find((head) => !INTERIM_STATUS.test(head)) ?? '')?.[1];
+  return status === undefined ? undefined : Number(status);
+}
+
+/** Gives the function that takes a chunk of an answer with many lines in place of the socket's own `push`. */
+function pushInTurns(socket: Socket, workspaceKey: number): (chunk: Buffer) => boolean {
+  // While a stream has such a listener, it gives only what is asked of it. `pause` would not do, since Node resumes.
+  const hold = (): void => {};
+  let isHeld = false;
+  function* handOn(): Sliced<void> {
+    while (socket.readableLength > 0 && !socket.destroyed) {
+      yield;
+      if (!socket.destroyed) socket.read(Math.min(socket.readableLength, PIECE_BYTES));
+    }
+    isHeld = false;
+    socket.off('readable', hold).resume();
+  }
+  return (chunk) => {
+    if (isHeld) return Readable.prototype.push.call(socket, chunk);
+    isHeld = true;
+    const wantsMore = Readable.prototype.push.call(socket.on('readable', hold), chunk);
+    inSlices(workspaceKey, handOn()).catch((error: Error) => socket.destroy(error));
+    return wantsMore;
+  };
+}
+
+/** Gives a function that reads the status from the bytes, for when Node never reports one. */
+export function watchAnswer(request: ClientRequest, workspaceKey: number): () => number | undefined {
+  const kept: Buffer[] = [];
+  let [room, freeLines, interimAnswers] = [KEPT_BYTES, FREE_LINES, 0];
+  let pushCostly: ((chunk: Buffer) => boolean) | undefined;
+  request.once('socket', (socket) => {
+    // The socket's next request replaces this.
+    socket.push = (chunk: Buffer | null): boolean => {
+      if (chunk && room > 0) kept.push(chunk);
+      room -= chunk?.length ?? 0;
+      if (chunk) freeLines -= countLines(chunk, freeLines);
+      if (!chunk || freeLines > 0) return Readable.prototype.push.call(socket, chunk);
+      return (pushCostly ??= pushInTurns(socket, workspaceKey))(chunk);
+    };
+  });
+  request.on('information', () => {
+    if (++interimAnswers > MOST_INTERIM_ANSWERS)
+      request.destroy(Object.assign(new Error('Too many interim answers.'), { code: 'HPE_TOO_MANY_INTERIM_ANSWERS' }));
+  });
+  request.once('response', () => (room = kept.length = 0));
+  return () => statusIn(kept);
+}
