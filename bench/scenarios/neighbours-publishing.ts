@@ -27,13 +27,18 @@ export async function repeatedConditions(servers) {
   await reportBystander(target, [{ workspace, path: '/events', body, events: 1, connections: 4 }]);
 }
 
-export async function filtersOnLargeArrays(servers) {
+const filtersOn = (data) => async (servers) => {
   const target = await startWithBystander(servers);
   const workspace = await addFiltering(target, () => '{"data.items.0":2}');
-  const events = Array(15).fill(event(`{"items":[${'1,'.repeat(500_000)}1]}`));
-  const body = `{"events":[${events.join()}]}`;
-  await reportBystander(target, [{ workspace, path: '/events/batch', body, events: 15 }]);
-}
+  const body = `{"events":[${Array(15).fill(event(data)).join()}]}`;
+  await reportBystander(target, [{ workspace, path: '/events/batch', body, events: 15, connections: 2 }]);
+};
+
+export const filtersOnLargeArrays = filtersOn(`{"items":[${'1,'.repeat(500_000)}1]}`);
+/** As Python's `json.dumps` writes keys that are not ASCII. */
+export const filtersOnEscapedKeys = filtersOn(
+  `{${Array.from({ length: 65_000 }, (_, n) => `"\\u00e9${n}":1`).join()}}`,
+);
 
 /** The lock stands for any long transaction on the workspace. */
 export async function lockedCounter(servers) {

@@ -5,7 +5,7 @@ import { reportBystander, startWithBystander } from '../bystander.ts';
 import { addHistory, vacuumAndCheckpoint } from '../history.ts';
 import { median, report } from '../report.ts';
 import { startHookline } from '../targets.ts';
-import { batchOf, filler, post, repeat } from '../traffic.ts';
+import { batchOf, filler, newEvent, post, repeat, startSink } from '../traffic.ts';
 
 const MILLION = 1_000_000;
 
@@ -177,4 +177,19 @@ export async function otherLists(servers) {
     ['event types', '/event-types'],
   ])
     await reportList(target, workspace, name, path, filters);
+}
+
+/** Previews of a recovery. The endpoint had another large subscription at each of 500 events, and now wants them all. */
+export async function pastSubscriptions(servers) {
+  const target = await startWithBystander(servers);
+  const workspace = await target.addWorkspace([(await startSink()).url], { events: ['other'] });
+  const [{ path }] = workspace.endpoints;
+  const events = [...Array.from({ length: 999 }, (_, n) => `type_${n}.${'x'.repeat(100)}`), 'thing.happened'];
+  await repeat(500, 1, async (n) => {
+    await ok(workspace.patch(path, { events, filter: { 'data.sent': { $in: [...Array(8000).fill(0), -n] } } }));
+    await post(target, workspace.key, '/events', newEvent());
+  });
+  await ok(workspace.patch(path, { events: ['*'], filter: null }));
+  const body = '{"since":"2000-01-01"}';
+  await reportBystander(target, [{ workspace, path: `${path}/recover/preview`, body, connections: 4 }]);
 }

@@ -146,6 +146,20 @@ test('a type that is added later is sent once, and what was owed is never skippe
   expect(arrivals()).toEqual(['a', 'a', 'b', 'b']);
 });
 
+test('each event is judged by the subscription of its time, however many there have been', async () => {
+  const { workspace, endpoint, recover, arrivals } = await afterPause(0);
+  const numbers = Array.from({ length: 20 }, (_, n) => n);
+  for (const n of numbers) {
+    await ok(workspace.patch(endpoint.path, { filter: { 'data.n': n % 3 === 0 ? n : -n } }));
+    await workspace.publish('t', { n });
+  }
+  await workspace.ended(endpoint, 7);
+  await ok(workspace.patch(endpoint.path, { filter: null }));
+  expect(await recover()).toMatchObject({ queued: 13 });
+  await workspace.ended(endpoint, 20);
+  expect(arrivals().sort((a, b) => a - b)).toEqual(numbers);
+});
+
 // A pace goes by real time. These tests set a lower bound on the gaps, which a slow machine cannot break by much.
 describe('a pace', () => {
   const mostInASecond = (requests) =>

@@ -32,10 +32,18 @@ const filter = fc
   .array(fc.tuple(path, condition), { maxLength: 2 })
   .map((conditions) => `{${conditions.map((each) => each.join(':')).join()}}`);
 
+function run(work) {
+  for (let steps = 1; ; steps++) {
+    const { done, value } = work.next();
+    if (done) return { steps, result: value };
+  }
+}
+
 function check(filters, data) {
   const all = new Filters();
   for (const each of filters) all.add(each);
-  return filters.map(all.read({ data: Buffer.from(data), dataBefore: null }));
+  const passesFilter = all.read({ data: Buffer.from(data), dataBefore: null });
+  return filters.map((each) => run(passesFilter(each)).result);
 }
 
 /** Finds each path by `JSON.parse`, which keeps the value of every number that is used here. */
@@ -58,4 +66,15 @@ test('filters that share one pass find the values that JSON.parse finds', () =>
 test('nothing is found under a key that a later one replaces', () => {
   const filters = ['{"data.a.b.c":1}', '{"data.a.d":2}'];
   expect(check(filters, '{"a":{"b":{"c":1}},"a":{"d":2}}')).toEqual([false, true]);
+});
+
+test.each([
+  ['a long array', `{"a":[${'1,'.repeat(500_000)}2]}`, '{"data.a.500000":2}'],
+  ['a key that is repeated', `{${`"a":{${'"b":1,'.repeat(400)}"b":2},`.repeat(400)}"c":1}`, '{"data.a.b":2}'],
+])('the scan of %s can be interrupted', (_name, data, text) => {
+  const all = new Filters();
+  all.add(text);
+  const { steps, result } = run(all.read({ data: Buffer.from(data), dataBefore: null })(text));
+  expect(result).toBe(true);
+  expect(steps).toBeGreaterThan(50);
 });

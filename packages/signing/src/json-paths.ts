@@ -1,7 +1,7 @@
 // Finds many paths in one pass over JSON text, and gives each value as it was written. The paths form a tree. The pass
 // goes into a value only if the tree goes on there, and steps over every other, so its time depends on the length of
 // the text and not on the number of paths.
-import { opens, spaceEnd, valueEnd, walkMembers } from './json-scan.ts';
+import { Members, opens, spaceEnd, valueEnd } from './json-scan.ts';
 
 /** Keys of objects and indexes of arrays, such as `['items', '0', 'sku']`. The empty path is the whole text. */
 export type JsonPath = readonly string[];
@@ -17,19 +17,23 @@ interface Branch {
 
 type Places = Map<Branch, { start: number; end: number }>;
 
-/** Notes the place of each child that the container at `start` has, and gives the container's end. */
-function visitMembers(text: string, start: number, children: Map<string, Branch>, places: Places): number {
-  return walkMembers(text, start, (key, at) => {
-    const child = children.get(key);
-    return child ? visit(text, at, child, places) : valueEnd(text, at);
-  });
-}
+/** A scan may be interrupted after so many characters. */
+const STEP_LENGTH = 16 * 1024;
 
-function visit(text: string, start: number, branch: Branch, places: Places): number {
-  const end =
-    branch.children && opens(text.charCodeAt(start))
-      ? visitMembers(text, start, branch.children, places)
-      : valueEnd(text, start);
+/** Notes the place of the value at `start`, and of each child that it has. Gives its end. */
+function* visit(text: string, start: number, branch: Branch, places: Places): Generator<void, number, void> {
+  let end: number;
+  if (branch.children && opens(text.charCodeAt(start))) {
+    const members = new Members(text, start);
+    for (let before = start; members.next(); before = members.at) {
+      const child = branch.children.get(members.key);
+      members.at = child ? yield* visit(text, members.at, child, places) : valueEnd(text, members.at);
+      if (Math.floor(members.at / STEP_LENGTH) > Math.floor(before / STEP_LENGTH)) yield;
+    }
+    end = members.at;
+  } else {
+    end = valueEnd(text, start);
+  }
   places.set(branch, { start, end });
   return end;
 }
@@ -60,13 +64,20 @@ export class PathFinder {
   }
 
   /** Expects valid JSON of limited depth, such as an event's `data`: it recurses as far as the text and a path agree. */
-  find(text: string): FoundValues {
+  *findInSteps(text: string): Generator<void, FoundValues, void> {
     const places: Places = new Map();
-    visit(text, spaceEnd(text, 0), this.#root, places);
+    yield* visit(text, spaceEnd(text, 0), this.#root, places);
     return (path) => {
       const branch = this.#branches[path];
       const place = branch && places.get(branch);
       return place && !isSuperseded(branch, place.start, places) ? text.slice(place.start, place.end) : undefined;
     };
+  }
+
+  find(text: string): FoundValues {
+    const steps = this.findInSteps(text);
+    let step = steps.next();
+    while (!step.done) step = steps.next();
+    return step.value;
   }
 }

@@ -29,33 +29,48 @@ export function valueEnd(text: string, start: number): number {
   return at;
 }
 
-/** Walks the container at `start`, and gives its end. `step` is given each member's key and start, and gives its end. */
-export function walkMembers(text: string, start: number, step: (key: string, start: number) => number): number {
-  const isObject = text.charCodeAt(start) === OPEN_OBJECT;
-  let at = spaceEnd(text, start + 1);
-  for (let index = 0; at < text.length && !closes(text.charCodeAt(at)); index++) {
-    let key: string;
-    if (isObject) {
-      const end = stringEnd(text, at);
-      key = text.slice(at + 1, end - 1);
-      if (key.includes('\\')) key = JSON.parse(`"${key}"`) as string;
-      at = spaceEnd(text, spaceEnd(text, end) + 1);
-    } else {
-      key = String(index);
-    }
-    at = spaceEnd(text, step(key, at));
-    if (text.charCodeAt(at) === COMMA) at = spaceEnd(text, at + 1);
+/** Walks the container at `start`. After each `next`, the caller moves `at` to the end of the member's value. */
+export class Members {
+  key = '';
+  /** The start of the member's value or, once there is no next member, the container's end. */
+  at: number;
+  readonly #text: string;
+  readonly #isObject: boolean;
+  #index = 0;
+
+  constructor(text: string, start: number) {
+    this.#text = text;
+    this.#isObject = text.charCodeAt(start) === OPEN_OBJECT;
+    this.at = start + 1;
   }
-  return at + 1;
+
+  next(): boolean {
+    const text = this.#text;
+    this.at = spaceEnd(text, this.at);
+    if (this.at >= text.length || closes(text.charCodeAt(this.at))) {
+      this.at++;
+      return false;
+    }
+    if (text.charCodeAt(this.at) === COMMA) this.at = spaceEnd(text, this.at + 1);
+    if (this.#isObject) {
+      const end = stringEnd(text, this.at);
+      const key = text.slice(this.at + 1, end - 1);
+      this.key = key.includes('\\') ? (JSON.parse(`"${key}"`) as string) : key;
+      this.at = spaceEnd(text, spaceEnd(text, end) + 1);
+    } else {
+      this.key = String(this.#index++);
+    }
+    return true;
+  }
 }
 
 /** Gives each member of an object or an array as it was written, in order and with repeated keys. A scalar has none. */
 export function forEachMember(text: string, take: (key: string, json: string) => void): void {
   const first = spaceEnd(text, 0);
   if (!opens(text.charCodeAt(first))) return;
-  walkMembers(text, first, (key, start) => {
-    const end = valueEnd(text, start);
-    take(key, text.slice(start, end));
-    return end;
-  });
+  for (const members = new Members(text, first); members.next();) {
+    const start = members.at;
+    members.at = valueEnd(text, start);
+    take(members.key, text.slice(start, members.at));
+  }
 }

@@ -32,25 +32,21 @@ const read = statement<{ eventId: string; endpointIds: string[] }, Stored>(
 );
 
 /** Why the event was not for this endpoint, if that is known. `passes` is missing if the payload is erased. */
-function reasonForNone(
-  { sequence, type }: EventRow,
-  endpoint: EndpointRow,
-  passes?: (filter: string) => boolean,
-): Outcome | undefined {
+function reasonForNone({ sequence, type }: EventRow, endpoint: EndpointRow, isFiltered: boolean): Outcome | undefined {
   if (sequence === null) return 'not_subscribed';
   if (sequence <= endpoint.startSequence) return 'created_later';
   if (sequence <= endpoint.matchingSequence) return undefined;
   if (!matchesType(endpoint.events, type)) return 'not_subscribed';
-  return endpoint.filter !== null && passes?.(endpoint.filter) === false ? 'filtered' : undefined;
+  return isFiltered ? 'filtered' : undefined;
 }
 
-function outcomeOf(stored: Stored, notOwed: () => Outcome | undefined): Outcome {
+function outcomeOf(stored: Stored, notOwed: Outcome | undefined): Outcome {
   const { state, reason, failed } = stored;
   if (stored.arrived) return 'delivered';
   const withdrawn = stored.erased ? 'erased' : stored.cancelled && !stored.overridden ? 'cancelled' : undefined;
   if (state === 'pending') return withdrawn ?? 'pending';
   if (failed || reason === 'failed') return withdrawn ?? 'failed';
-  return notOwed() ?? withdrawn ?? reason ?? 'unknown';
+  return notOwed ?? withdrawn ?? reason ?? 'unknown';
 }
 
 interface Explained extends Pick<EventOutcome, 'outcome' | 'cancelled'> {
@@ -73,8 +69,9 @@ export async function outcomesOf(
     const outcomes = [];
     for (const endpoint of endpoints) {
       const stored = storedOf.get(endpoint.id);
-      const passes = check && ((filter: string): boolean => check(filter, versionOf(endpoint, workspace)));
-      const outcome = stored ? outcomeOf(stored, () => reasonForNone(event, endpoint, passes)) : 'unknown';
+      const passes =
+        !check || endpoint.filter === null || (yield* check(endpoint.filter, versionOf(endpoint, workspace)));
+      const outcome = stored ? outcomeOf(stored, reasonForNone(event, endpoint, !passes)) : 'unknown';
       outcomes.push({ endpoint, outcome, cancelled: stored?.cancelled || undefined });
       yield;
     }

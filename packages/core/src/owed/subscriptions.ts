@@ -56,11 +56,16 @@ export const endFilteredSubscriptions = statement<{ key: number; payloadVersion:
    SELECT id, $lastSequence, events, filter, $payloadVersion FROM changed ON CONFLICT DO NOTHING`,
 );
 
+/** An endpoint may have had a large subscription of its own for each event, so only so many are in memory at once. */
+const PAST_AT_ONCE = 8;
+
+// The driver reads a long list far faster as JSON than as an array.
 const listPast = statement<{ id: string; sequences: number[] }, Subscription & { lastSequence: number }>(
-  `SELECT last_sequence, events, filter, payload_version FROM past_subscriptions WHERE endpoint_id = $id AND last_sequence = ANY(ARRAY(
+  `SELECT last_sequence, to_json(events) AS events, filter, payload_version FROM past_subscriptions
+   WHERE endpoint_id = $id AND last_sequence = ANY(ARRAY(
      SELECT (SELECT min(last_sequence) FROM past_subscriptions WHERE endpoint_id = $id AND last_sequence >= sequence)
      FROM unnest($sequences::bigint[]) AS sequence
-   )) ORDER BY last_sequence`,
+   )) ORDER BY last_sequence LIMIT ${PAST_AT_ONCE}`,
 );
 
 const loadPayloads = statement<{ ids: string[] }, StoredPayload & { id: string; dataBefore: Buffer | null }>(
@@ -91,7 +96,8 @@ export async function keepMatching<Event extends MatchedEvent>(
       const data = stored && withPayload(stored).data;
       if (filter !== null) filters.add(filter);
       // One may have been erased since it was listed.
-      if (filter === null || (data && filters.read({ ...stored, data })(filter, payloadVersion))) passing.push(event);
+      if (filter === null || (data && (yield* filters.read({ ...stored, data })(filter, payloadVersion))))
+        passing.push(event);
       yield;
     }
     return passing;
@@ -105,12 +111,18 @@ export async function keepOnceOwed<Event extends MatchedEvent>(
   endpoint: Subscriber,
   events: Event[],
 ): Promise<Event[]> {
-  const later = events.filter(({ sequence }) => sequence > endpoint.startSequence);
-  if (later.length === 0) return [];
-  const past = await listPast(sql, { id: endpoint.id, sequences: later.map(({ sequence }) => sequence) });
-  return keepMatching(
-    sql,
-    later,
-    ({ sequence }) => past.find(({ lastSequence }) => lastSequence >= sequence) ?? endpoint,
-  );
+  const owed = new Set<Event>();
+  let rest = events.filter(({ sequence }) => sequence > endpoint.startSequence);
+  while (rest.length > 0) {
+    const past = await listPast(sql, { id: endpoint.id, sequences: rest.map(({ sequence }) => sequence) });
+    const knownUpTo = past[PAST_AT_ONCE - 1]?.lastSequence ?? Infinity;
+    const matching = await keepMatching(
+      sql,
+      rest.filter(({ sequence }) => sequence <= knownUpTo),
+      ({ sequence }) => past.find(({ lastSequence }) => lastSequence >= sequence) ?? endpoint,
+    );
+    for (const event of matching) owed.add(event);
+    rest = rest.filter(({ sequence }) => sequence > knownUpTo);
+  }
+  return events.filter((event) => owed.has(event));
 }

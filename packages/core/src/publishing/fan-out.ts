@@ -26,7 +26,8 @@ function* passingFilters(snapshot: Snapshot, endpoints: Subscriber[], event: Pay
   const passes = snapshot.filters.read(event);
   const passing: Subscriber[] = [];
   for (const endpoint of endpoints) {
-    if (endpoint.filter === null || passes(endpoint.filter, versionOf(endpoint, snapshot))) passing.push(endpoint);
+    if (endpoint.filter === null || (yield* passes(endpoint.filter, versionOf(endpoint, snapshot))))
+      passing.push(endpoint);
     yield;
   }
   return passing;

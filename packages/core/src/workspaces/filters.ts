@@ -1,9 +1,12 @@
 import { compileFilter, dateForVersion, readFilterValue, type Condition, type FilterValue } from '@hookline/contract';
 import { entriesOf, type Payloads } from '@hookline/db';
+import type { Sliced } from '@hookline/runtime';
 import { PathFinder } from '@hookline/signing/json-paths';
 
 /** Says whether one event's data, as a reader of that payload version gets it, passes the filter with this JSON text. */
-export type FilterCheck = (filter: string, version: string) => boolean;
+export type FilterCheck = (filter: string, version: string) => Sliced<boolean>;
+
+type ShapeCheck = (filter: string) => boolean;
 
 /**
  * The filters of one workspace, which share the work on an event. Its data is scanned once for the paths of all of
@@ -21,19 +24,19 @@ export class Filters {
 
   /** The check knows the filters that have been added so far. */
   read({ data, dataBefore }: Payloads): FilterCheck {
-    if (dataBefore === null) return this.#readShape(data);
-    const entries = entriesOf(dataBefore);
-    const checks = new Map<Buffer, (filter: string) => boolean>();
-    return (filter, version) => {
-      const shape = entries.get(dateForVersion(entries.keys(), version) ?? '') ?? data;
-      const check = checks.get(shape) ?? this.#readShape(shape);
+    const entries = dataBefore && entriesOf(dataBefore);
+    const checks = new Map<Buffer, ShapeCheck>();
+    const readShape = (shape: Buffer): Sliced<ShapeCheck> => this.#readShape(shape);
+    return function* (filter, version) {
+      const shape = entries?.get(dateForVersion(entries.keys(), version) ?? '') ?? data;
+      const check = checks.get(shape) ?? (yield* readShape(shape));
       checks.set(shape, check);
       return check(filter);
     };
   }
 
-  #readShape(data: Buffer): (filter: string) => boolean {
-    const found = this.#finder.find(data.toString());
+  *#readShape(data: Buffer): Sliced<ShapeCheck> {
+    const found = yield* this.#finder.findInSteps(data.toString());
     const values = new Map<number, FilterValue | undefined>();
     function valueAt(path: number): FilterValue | undefined {
       if (!values.has(path)) {
