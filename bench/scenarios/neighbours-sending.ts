@@ -92,3 +92,22 @@ async function drainThroughSmallRedis(servers, ordered) {
 
 export const smallRedis = (servers) => drainThroughSmallRedis(servers, false);
 export const smallRedisOrdered = (servers) => drainThroughSmallRedis(servers, true);
+
+/** Eight workspaces, each with 20 endpoints that answer at once. */
+const manyEventsOf = (data, fields) => async (servers) => {
+  const target = await startWithBystander(servers);
+  const [{ url }, body] = [await startSink(), batchOf(15, data)];
+  const loads = [];
+  await repeat(8, 1, async () => {
+    const workspace = await target.addWorkspace(Array(20).fill(url), fields);
+    loads.push({ workspace, path: '/events/batch', body, events: 15 });
+  });
+  await reportBystander(target, loads);
+};
+
+export const middlingEvents = manyEventsOf(JSON.stringify(filler(65_000)));
+/** The largest that a worker reads before their delivery has a slot. */
+export const largestSmallEvents = manyEventsOf(JSON.stringify(filler(16_000)));
+export const templatesOnLargeArrays = manyEventsOf(`[${'1,'.repeat(500_000)}1]`, {
+  template: { sent: 0, first: '{{data.fields.0}}' },
+});

@@ -61,15 +61,17 @@ type Read = Omit<Loaded, 'recipient'>;
 const CLAIM_SECONDS = 10;
 const CLAIM_ENDS = `now() + interval '${CLAIM_SECONDS} seconds'`;
 const RENEW_MS = (CLAIM_SECONDS * 1000) / 4;
-/** A larger payload is read only once its delivery has a slot, so that the gate bounds the bytes in memory. */
-const SMALL_BYTES = 64 * 1024;
 const GROUP_SIZE = 250;
+/** A delivery waits for all the payloads that are read with its own. */
+const GROUP_BYTES = 4 * 1024 * 1024;
+/** A larger payload is read only once its delivery has a slot, so that the gate bounds the bytes in memory. */
+const SMALL_BYTES = Math.floor(GROUP_BYTES / GROUP_SIZE);
 /**
- * Those that are read again start together, right afterwards, so a group is measured in their time on the event loop.
- * Many costly ones at once would undo the turns that they have waited for. And if light ones went in small groups too,
- * a worker that has once fallen behind would never catch up. The least weights bound a group's bytes.
+ * Those that are read again start together, right afterwards, so their group is also measured in their time on the event
+ * loop. Many costly ones at once would undo the turns that they have waited for. And if light ones went in small groups too,
+ * a worker that has once fallen behind would never catch up.
  */
-const AGAIN_MS = { group: 64, leastOfSmall: 0.25, leastOfLarge: 8 };
+const GROUP_MS = 64;
 
 const WITH_PAYLOAD = `o.claimed AND ($anySize OR o.data_bytes <= ${SMALL_BYTES})`;
 
@@ -165,9 +167,8 @@ export class Claims {
         const ids = group.map(({ delivery }) => delivery.id);
         return persist(() => read(ids, { anySize: true }));
       },
-      maxWeight: AGAIN_MS.group,
-      weigh: ({ delivery, bookedMs }) =>
-        Math.max(bookedMs, delivery.dataBytes > SMALL_BYTES ? AGAIN_MS.leastOfLarge : AGAIN_MS.leastOfSmall),
+      maxWeight: GROUP_BYTES,
+      weigh: ({ delivery, bookedMs }) => Math.max(delivery.dataBytes, SMALL_BYTES, (bookedMs / GROUP_MS) * GROUP_BYTES),
       ownerOf: ({ delivery }) => delivery.workspaceKey,
       mayBeOneItem: (error) => !isUnavailable(error),
     });
