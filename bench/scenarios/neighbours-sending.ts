@@ -99,7 +99,7 @@ const manyEventsOf = (data, fields) => async (servers) => {
   const [{ url }, body] = [await startSink(), batchOf(15, data)];
   const loads = [];
   await repeat(8, 1, async () => {
-    const workspace = await target.addWorkspace(Array(20).fill(url), fields);
+    const workspace = await target.addWorkspace(Array(20).fill(url), fields, { endpoint_templates: true });
     loads.push({ workspace, path: '/events/batch', body, events: 15 });
   });
   await reportBystander(target, loads);
