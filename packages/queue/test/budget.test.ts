@@ -50,6 +50,16 @@ test('a workspace that fills a worker gets its jobs in small groups, and a newco
   expect(await rig.handedOutIds()).toEqual(['quick0']);
 });
 
+test.each([
+  [1, 192],
+  [16, 64],
+  [1024, 12],
+])('payloads of %i KiB reach a worker in groups of %i, however many workspaces share them', async (kib, size) => {
+  for (let n = 0; n < 200; n++) await rig.add(`busy${n}-`, 1, { speed: 'quick', dataBytes: kib * 1024 });
+  await rig.heartbeat(2000);
+  expect(await rig.handedOut()).toHaveLength(size);
+});
+
 test("a workspace's quick endpoint is served beside its hanging ones", async () => {
   await hang(30, { workspaceId: 'both' });
   await rig.add('quick', 2, { speed: 'quick', workspaceId: 'both' });

@@ -56,10 +56,12 @@ end
 
 -- Reserved jobs reach a worker as one group, and each step of a newcomer's delivery waits for a step of that group. So
 -- the more a workspace holds, the sooner it has to stop, and one that fills a worker does so in small groups.
+-- A group of large payloads is smaller too.
 -- Each shard's jobs travel apart from the others', so a shard may always reserve its equal part.
 local function mayReserve(group, workspace)
   local most = math.max(workers * RESERVED_PER_WORKER - shareIn(group, workspace), workers * LEAST_RESERVED_PER_WORKER)
-  return math.min(asReported(total.reserved, 'reserved'), ifAllWereAlike(total.reserved)) < most
+  local reserved = total.reserved + total.bulk
+  return math.min(asReported(reserved, 'reserved'), ifAllWereAlike(reserved)) < most
     and (group.speed == 'quick' or ifAllWereAlike(slowTotal.reserved) < workers * SLOW_RESERVED_PER_WORKER)
 end
 

@@ -3,9 +3,15 @@ export const ENDPOINTS = `
 local IDLE_ENDPOINT_SECONDS = 3600
 local STALE_COUNTS_MS = 60000
 local QUICK_FOR_MS = 2000
+-- So many KiB take a worker as long as the rest of a job. The bound leaves room for a few of the largest at once.
+local KIB_PER_BULK, MOST_BULK = 8, 15
 
 local total = { reserved = call('ZCARD', RESERVED), acquired = call('ZCARD', ACQUIRED) }
-total.kib = tonumber(call('GET', TOTAL_KIB)) or 0
+do
+  local kib, bulk = string.match(call('GET', PAYLOADS) or '0 0', '(%S+) (%S+)')
+  -- Redis may have evicted the set that the bulk was counted for.
+  total.kib, total.bulk = tonumber(kib), math.min(tonumber(bulk), total.reserved * MOST_BULK)
+end
 local loadedEndpoints = {}
 
 local FIELDS, DEFAULTS = {}, {
@@ -50,6 +56,8 @@ local function countSlot(state, member, change)
   local endpoint = loadEndpoint(id)
   endpoint[state], total[state] = math.max(endpoint[state] + change, 0), total[state] + change
   endpoint.kib, total.kib = math.max(endpoint.kib + change * kib, 0), math.max(total.kib + change * kib, 0)
+  if state ~= 'reserved' then return end
+  total.bulk = math.max(total.bulk + change * math.min(math.floor(kib / KIB_PER_BULK), MOST_BULK), 0)
 end
 
 local function slotsOf(endpoint)
@@ -70,6 +78,6 @@ local function saveEndpoints()
       or call('EXISTS', endpoint.waitingList) == 1
     if busy then call('PERSIST', key) else call('EXPIRE', key, IDLE_ENDPOINT_SECONDS) end
   end
-  if next(loadedEndpoints) then call('SET', TOTAL_KIB, total.kib) end
+  if next(loadedEndpoints) then call('SET', PAYLOADS, total.kib .. ' ' .. total.bulk) end
 end
 `;

@@ -9,7 +9,7 @@ local KIB_PER_SLOT = 32 -- a large payload counts as several slots
 local loadedShares = {}
 
 -- With no slot in use, any sum that is left comes from keys that Redis has evicted.
-if request.heartbeat and total.reserved + total.acquired == 0 and call('DEL', SHARES, TOTAL_KIB) > 0 then total.kib = 0 end
+if request.heartbeat and total.reserved + total.acquired == 0 and call('DEL', SHARES, PAYLOADS) > 0 then total.kib = 0 end
 
 local function loadNumbers(field, ...)
   local nextNumber, numbers = string.gmatch(call('HGET', SHARES, field) or '', '%S+'), {}

@@ -25,7 +25,7 @@ local function ifAllWereAlike(own) return own * request.shards end
 
 local function reportUsage()
   if request.shards == 1 then return {} end
-  return { total.reserved + total.acquired, total.kib, total.reserved, slowTotal.slots, slowTotal.kib,
+  return { total.reserved + total.acquired, total.kib, total.reserved + total.bulk, slowTotal.slots, slowTotal.kib,
     starved.quick or 0, starved.untried or 0, starved.slow or 0 }
 end
 `;
