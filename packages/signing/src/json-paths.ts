@@ -2,6 +2,7 @@
 // goes into a value only if the tree goes on there, and steps over every other, so its time depends on the length of
 // the text and not on the number of paths.
 import { Members, opens, spaceEnd, valueEnd } from './json-scan.ts';
+import { atOnce, type Sliced } from './sliced.ts';
 
 /** Keys of objects and indexes of arrays, such as `['items', '0', 'sku']`. The empty path is the whole text. */
 export type JsonPath = readonly string[];
@@ -21,7 +22,7 @@ type Places = Map<Branch, { start: number; end: number }>;
 const STEP_LENGTH = 16 * 1024;
 
 /** Notes the place of the value at `start`, and of each child that it has. Gives its end. */
-function* visit(text: string, start: number, branch: Branch, places: Places): Generator<void, number, void> {
+function* visit(text: string, start: number, branch: Branch, places: Places): Sliced<number> {
   let end: number;
   if (branch.children && opens(text.charCodeAt(start))) {
     const members = new Members(text, start);
@@ -64,7 +65,7 @@ export class PathFinder {
   }
 
   /** Expects valid JSON of limited depth, such as an event's `data`: it recurses as far as the text and a path agree. */
-  *findInSteps(text: string): Generator<void, FoundValues, void> {
+  *findSliced(text: string): Sliced<FoundValues> {
     const places: Places = new Map();
     yield* visit(text, spaceEnd(text, 0), this.#root, places);
     return (path) => {
@@ -75,9 +76,6 @@ export class PathFinder {
   }
 
   find(text: string): FoundValues {
-    const steps = this.findInSteps(text);
-    let step = steps.next();
-    while (!step.done) step = steps.next();
-    return step.value;
+    return atOnce(this.findSliced(text));
   }
 }

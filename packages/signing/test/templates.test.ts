@@ -103,3 +103,12 @@ test('a body may have 2 MiB to the byte, and a template any depth', () => {
     expect(() => render(`[${Array(1200).fill(item).join()}]`, `["${'x'.repeat(1e6)}"]`)).toThrow(RenderError);
   expect(render(`${'['.repeat(8000)}"{{id}}"${']'.repeat(8000)}`, '1')).toHaveLength(16_007);
 });
+
+test.each([
+  ['json', '{"last":"{{data.k19999}}"}', '{"last":"a b"}'],
+  ['form', '"{{data}}"', Array.from({ length: 20_000 }, (_, n) => `k${n}=a+b`).join('&')],
+])('rendering a payload of many members as %s can be interrupted', (as, template, body) => {
+  const data = `{${Array.from({ length: 20_000 }, (_, n) => `"k${n}":"a b"`).join()}}`;
+  expect([...new Template(template, 'template').renderSliced(eventWith(data), as)].length).toBeGreaterThan(3);
+  expect(render(template, data, as)).toBe(body);
+});

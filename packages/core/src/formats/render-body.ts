@@ -18,7 +18,7 @@ export async function renderBody(
     const template = text === null ? body : checked(() => new Template(text, 'template'));
     yield;
     try {
-      return template.render(event, definition.content_type).toString();
+      return (yield* template.renderSliced(event, definition.content_type)).toString();
     } catch (error) {
       if (error instanceof RenderError) return error;
       throw error;

@@ -1,6 +1,6 @@
 // The gate budgets a request by the size of its payload. A template can make far more of it: a scan of the whole
 // payload for one value, or a body of 2 MiB from a kilobyte. So such requests share the worker's time and memory here.
-import { asOneStep, FairLimiter, inSlices, type Release } from '@hookline/runtime';
+import { FairLimiter, inSlices, type Release, type Sliced } from '@hookline/runtime';
 
 const MIB = 1024 * 1024;
 /** Slots alone bound what a body may grow by up to this, as they bound small payloads. */
@@ -19,19 +19,17 @@ export class CostlyRequests {
    */
   async write<Written extends { grownBy: number }>(
     workspaceKey: number,
-    write: () => Written,
+    write: () => Sliced<Written>,
   ): Promise<(Written & { release?: Release }) | undefined> {
-    const first = await inSlices(
-      workspaceKey,
-      asOneStep(() => {
-        const written = write();
-        return written.grownBy > FREE_BYTES ? written.grownBy : written;
-      }),
-    );
+    function* writeIfFree(): Sliced<Written | number> {
+      const written = yield* write();
+      return written.grownBy > FREE_BYTES ? written.grownBy : written;
+    }
+    const first = await inSlices(workspaceKey, writeIfFree());
     if (typeof first !== 'number') return first;
     const release = await this.#room.acquire(workspaceKey, first, MAX_WAIT_MS);
     try {
-      return release && { ...(await inSlices(workspaceKey, asOneStep(write))), release };
+      return release && { ...(await inSlices(workspaceKey, write())), release };
     } catch (error) {
       release?.();
       throw error;

@@ -2,7 +2,7 @@ import { originOf, versionOf, type DeliveryError, type Policy } from '@hookline/
 import { dataAt, type EndpointSettings } from '@hookline/db';
 import { Destinations, type Outcome as SentOutcome, type Sender, type Turn } from '@hookline/egress';
 import { chargeLoopTime, inSlices, maskEchoes, tracesOf, type Release, type Sliced } from '@hookline/runtime';
-import { RenderError } from '@hookline/signing/formats';
+import { atOnce, RenderError } from '@hookline/signing/formats';
 import type { Context } from '../context.ts';
 import type { Formats } from '../formats/format-cache.ts';
 import type { StoredHeaders } from '../log/deliveries.ts';
@@ -83,8 +83,8 @@ export class AttemptMaker {
     const { delivery, workspace, endpoint } = sendable;
     const writer = this.#writerOf(sendable);
     const { url } = writer;
-    const write = (): Prepared => this.#write(writer, sendable);
-    const prepared = writer.isCheap ? write() : await this.#costly.write(workspace.key, write);
+    const write = (): Sliced<Prepared> => this.#write(writer, sendable);
+    const prepared = writer.isCheap ? atOnce(write()) : await this.#costly.write(workspace.key, write);
     if (!prepared) return undefined;
     onStart();
     const { startedAt, request, release } = prepared;
@@ -189,9 +189,9 @@ export class AttemptMaker {
     return writer;
   }
 
-  #write(writer: RequestWriter, { delivery, workspace, endpoint }: Sendable): Prepared {
+  *#write(writer: RequestWriter, { delivery, workspace, endpoint }: Sendable): Sliced<Prepared> {
     if (!delivery.data) throw new Error(`The event ${delivery.eventId} has no data.`);
-    const startedAt = this.context.clock.now();
+    const { clock } = this.context;
     const event = {
       id: delivery.eventId,
       type: delivery.eventType,
@@ -202,12 +202,17 @@ export class AttemptMaker {
       resourceId: delivery.eventResourceId,
       idempotencyKey: delivery.eventIdempotencyKey,
     };
-    const attempt = { deliveryId: delivery.id, number: delivery.attemptCount + 1, startedAt };
     try {
-      const request = writer.write(event, attempt);
-      return { startedAt, request, grownBy: request.body.length - event.data.length };
+      const body = yield* writer.render(event);
+      const startedAt = clock.now();
+      const request = writer.sign(event, body, {
+        deliveryId: delivery.id,
+        number: delivery.attemptCount + 1,
+        startedAt,
+      });
+      return { startedAt, request, grownBy: body.length - event.data.length };
     } catch (error) {
-      if (error instanceof RenderError) return { startedAt, request: error, grownBy: 0 };
+      if (error instanceof RenderError) return { startedAt: clock.now(), request: error, grownBy: 0 };
       throw error;
     }
   }

@@ -1,6 +1,6 @@
 import type { EndpointSettings, Keyring } from '@hookline/db';
 import type { Address, TlsIdentity } from '@hookline/egress';
-import { secretsOfRequest, tracesOf } from '@hookline/runtime';
+import { secretsOfRequest, tracesOf, type Sliced } from '@hookline/runtime';
 import {
   BUILT_IN_FORMATS,
   headerName,
@@ -69,12 +69,20 @@ export class RequestWriter {
     this.#signers = secrets.map((secret) => signerOf(format, secret));
   }
 
-  /** Throws a `RenderError` for an event that does not fit the format or the template. */
-  write(event: EventFacts, attempt: { deliveryId: string; number: number; startedAt: Date }): WrittenRequest {
+  /** Throws a `RenderError` for an event that does not fit the format or the template, as `sign` does. */
+  render(event: EventFacts): Sliced<Buffer> {
+    const { format, endpoint } = this;
+    this.#template ??= endpoint.template === null ? format.body : new Template(endpoint.template, 'template');
+    return this.#template.renderSliced(event, format.definition.content_type);
+  }
+
+  sign(
+    event: EventFacts,
+    body: Buffer,
+    attempt: { deliveryId: string; number: number; startedAt: Date },
+  ): WrittenRequest {
     const { format, endpoint } = this;
     const { deliveryId, number, startedAt } = attempt;
-    this.#template ??= endpoint.template === null ? format.body : new Template(endpoint.template, 'template');
-    const body = this.#template.render(event, format.definition.content_type);
     const facts = { deliveryId, number, startedAt, endpointId: endpoint.id, brand: endpoint.brand, url: this.url.href };
     const signers = this.#overlapsAt(startedAt) ? this.#signers : this.#signers.slice(0, 1);
     const { headers, signatures } = signAttempt(format, { event, attempt: facts, body }, signers);

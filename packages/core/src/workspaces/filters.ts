@@ -36,7 +36,7 @@ export class Filters {
   }
 
   *#readShape(data: Buffer): Sliced<ShapeCheck> {
-    const found = yield* this.#finder.findInSteps(data.toString());
+    const found = yield* this.#finder.findSliced(data.toString());
     const values = new Map<number, FilterValue | undefined>();
     function valueAt(path: number): FilterValue | undefined {
       if (!values.has(path)) {

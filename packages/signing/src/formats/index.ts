@@ -22,5 +22,6 @@ export {
 export { namesOf, PLACEHOLDER, type EventFacts, type Parts } from './placeholders.ts';
 export { signAttempt } from './sign.ts';
 export { Template } from './template.ts';
+export { atOnce } from '../sliced.ts';
 export { placeOf } from '../reading/body-values.ts';
 export { labelsOf, SHAPES } from '../reading/header-values.ts';

@@ -1,4 +1,5 @@
 import type { FoundValues, PathFinder } from '../json-paths.ts';
+import { atOnce, type Sliced } from '../sliced.ts';
 import { DefinitionError } from './definition.ts';
 
 export interface EventFacts {
@@ -117,10 +118,13 @@ export class Values {
     private readonly attempt?: AttemptFacts,
   ) {}
 
+  *scan(): Sliced<FoundValues> {
+    return (this.#found ??= yield* this.paths.findSliced(asBuffer(this.event.data).toString()));
+  }
+
   json({ name, path }: Placeholder): string {
     if (path === undefined) return JSON.stringify(this.#scalar(name) ?? null);
-    this.#found ??= this.paths.find(asBuffer(this.event.data).toString());
-    return this.#found(path) ?? 'null';
+    return (this.#found ?? atOnce(this.scan()))(path) ?? 'null';
   }
 
   text(placeholder: Placeholder): string {

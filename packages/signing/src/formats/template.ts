@@ -5,7 +5,8 @@
 // Rendering scans the payload once, and stops as soon as the body is too large. Its cost is therefore linear in the
 // payload and the limit, however often a template repeats a placeholder.
 import { PathFinder } from '../json-paths.ts';
-import { forEachMember } from '../json-scan.ts';
+import { Members, valueEnd } from '../json-scan.ts';
+import { atOnce, type Sliced } from '../sliced.ts';
 import { DefinitionError, RenderError } from './definition.ts';
 import { NAMES_IN, parseText, PLACEHOLDER, textOfJson, Values } from './placeholders.ts';
 import type { EventFacts, Placeholder } from './placeholders.ts';
@@ -30,14 +31,26 @@ function checkSize(size: number): void {
   if (size > MAX_BODY_BYTES) throw new RenderError('The body would be larger than 2 MiB.');
 }
 
-function toForm(json: string): Buffer {
+/** More than a template can have. So only a large payload is interrupted, and no small one waits with a large body. */
+const FIELDS_PER_STEP = 4096;
+
+function* toForm(json: string): Sliced<Buffer> {
   if (!json.startsWith('{')) throw new RenderError('The body is no JSON object, so it cannot be sent as a form.');
-  const form = new URLSearchParams();
-  forEachMember(json, (key, value) => form.append(key, textOfJson(value)));
-  const text = form.toString();
+  const fields: string[] = [];
+  for (const members = new Members(json, 0); members.next();) {
+    const start = members.at;
+    members.at = valueEnd(json, start);
+    const field = new URLSearchParams([[members.key, textOfJson(json.slice(start, members.at))]]);
+    if (fields.push(field.toString()) % FIELDS_PER_STEP === 0) yield;
+  }
+  const text = fields.join('&');
   checkSize(text.length);
   return Buffer.from(text);
 }
+
+const isWholeData = ({ name, inString }: Slot): boolean => name === 'data' && !inString;
+const needsScan = (piece: string | Slot): boolean =>
+  typeof piece !== 'string' && piece.path !== undefined && !isWholeData(piece);
 
 export class Template {
   /** Its JSON, written out compactly. */
@@ -74,14 +87,19 @@ export class Template {
 
   /** Throws a `RenderError` for an event that does not fit. */
   render(event: EventFacts, contentType: 'json' | 'form'): Buffer {
+    return atOnce(this.renderSliced(event, contentType));
+  }
+
+  *renderSliced(event: EventFacts, contentType: 'json' | 'form'): Sliced<Buffer> {
     const values = new Values(this.#paths, event);
+    if (this.#pieces.some(needsScan)) yield* values.scan();
     const chunks: Uint8Array[] = [];
     let text = '';
     let size = 0;
     for (const piece of this.#pieces) {
       if (typeof piece === 'string') text += piece;
       else if (piece.inString) text += escaped(values.text(piece));
-      else if (piece.name !== 'data') text += values.json(piece);
+      else if (!isWholeData(piece)) text += values.json(piece);
       else {
         const before = Buffer.from(text);
         chunks.push(before, event.data);
@@ -93,7 +111,7 @@ export class Template {
     const rest = Buffer.from(text);
     checkSize(size + rest.length);
     const body = Buffer.concat([...chunks, rest]);
-    return contentType === 'form' ? toForm(body.toString()) : body;
+    return contentType === 'form' ? yield* toForm(body.toString()) : body;
   }
 
   #addLiteral(json: string): void {
