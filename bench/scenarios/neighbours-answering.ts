@@ -31,6 +31,9 @@ const besideAnswers = (answer, fields) => async (servers) => {
 
 export const interimAnswers = besideAnswers('HTTP/1.1 102 Processing\r\n\r\n'.repeat(40_000) + head('200 OK'));
 
+/** Node skips these before a status line, and counts them against no limit. */
+export const blankLinesBeforeAnswers = besideAnswers('\n'.repeat(2 ** 22));
+
 /** As a streaming encoder may send a body of 10 KB. */
 export const answersInTinyChunks = besideAnswers(
   `${head('200 OK', 'transfer-encoding: chunked\r\n')}${'1\r\nx\r\n'.repeat(10_000)}0\r\n\r\n`,

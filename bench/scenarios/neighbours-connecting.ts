@@ -1,6 +1,8 @@
 // What a bystander gets while others' endpoints are costly to reach or to load. Each export is a scenario of `npm run bench`.
+import { createServer } from 'node:net';
 import { setTimeout as pause } from 'node:timers/promises';
-import { makeAuthority } from '../../test/support/authority.ts';
+import { makeAuthority, onCurve } from '../../test/support/authority.ts';
+import { listenOnLoopback } from '../../test/support/receiver.ts';
 import { startTokenServer } from '../../test/support/token-server.ts';
 import { reportBystander, startWithBystander } from '../bystander.ts';
 import { report } from '../report.ts';
@@ -80,4 +82,33 @@ export async function slowTokenServer(servers) {
   const workspaces = await addWorkspaces(target, 20, Array(3).fill(sink.url), { oauth2, tls: { ca: root.cert } });
   await reportBystander(target, [], { seconds: 20, meanwhile: () => publishToEach(target, workspaces, 40) });
   report('their requests that arrived', sink.count(), '');
+}
+
+/** One workspace, whose receiver closes each connection, and has 90 certificates between its own and its authority's. */
+export async function longCertificateChains(servers) {
+  const target = await startWithBystander(servers);
+  const keyType = onCurve('P-384');
+  const chain = [makeAuthority('root', { keyType })];
+  while (chain.length <= 90) chain.unshift(chain[0].issue(`link-${chain.length}`, { keyType }));
+  const { cert, key } = chain[0].issue('server');
+  const tls = { ca: chain.pop().cert };
+  const sink = await startSinkInThread({ cert: cert + chain.map((link) => link.cert).join(''), key });
+  const workspaces = await addWorkspaces(target, 1, Array(20).fill(sink.url), { tls });
+  await reportBystander(target, [], { meanwhile: () => publishToEach(target, workspaces, 100) });
+  report('their requests that arrived', sink.count(), '');
+}
+
+/** Fifty workspaces publish one event of 1 MB each, which leaves an idle connection to each of 1,000 origins. */
+export async function largeEventsToManyHosts(servers) {
+  const [target, sink] = [await startWithBystander(servers), await startSink()];
+  const urls = [];
+  await repeat(1000, 1, async () => {
+    const port = await listenOnLoopback(createServer((socket) => sink.server.emit('connection', socket)));
+    urls.push(`http://127.0.0.1:${port}`);
+  });
+  const keys = [];
+  await repeat(50, 4, async () => keys.push((await target.addWorkspace(urls.splice(0, 20))).key));
+  const event = newEvent(JSON.stringify(filler(1_000_000)));
+  const meanwhile = () => repeat(50, 1, (n) => Promise.all([post(target, keys[n], '/events', event), pause(400)]));
+  await reportBystander(target, [], { meanwhile });
 }

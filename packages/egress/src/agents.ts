@@ -45,6 +45,9 @@ function retireWhenOld(socket: Duplex): Duplex {
   return socket.once('close', () => clearTimeout(timer));
 }
 
+/** A closure in its place would keep the first request of each socket in memory. */
+function ignore(): void {}
+
 /** Node's agents take a socket through the callback when `createConnection` returns none. */
 function handOver(
   connector: Connector | undefined,
@@ -54,7 +57,7 @@ function handOver(
   connector
     ?.connect()
     // If a write fails after the answer has come, Node drops its own listener before the error, which would end the process.
-    .then((socket) => wrap(socket).on('error', () => {}))
+    .then((socket) => wrap(socket).on('error', ignore))
     .then(
       (socket) => created?.(null, retireWhenOld(socket)),
       (error: Error) => created?.(error, undefined as never),

@@ -135,7 +135,9 @@ export class Sender {
   /** Gives nothing if a reused socket turned out to be closed. */
   #post(post: Post, deadline: number, agents: Agents): Promise<SendResult | undefined> {
     return new Promise((resolve, reject) => {
-      const connector = new Connection(this.route, post.url, post);
+      // An idle socket keeps its connector, which therefore gets nothing of the body.
+      const { workspaceKey, url: to, identity } = post;
+      const connector = new Connection(this.route, to, { workspaceKey, url: to, identity });
       const maxBytes = post.neededBytes ?? LIMITS.responseBytes;
       const secure = post.url.protocol === 'https:';
       const start = performance.now();
@@ -158,7 +160,7 @@ export class Sender {
             connector,
             maxHeaderSize: MAX_HEADER_BYTES,
           } as GuardedOptions);
-          statusSoFar = watchAnswer(request, post.workspaceKey);
+          statusSoFar = watchAnswer(request, workspaceKey);
           return request;
         },
       });

@@ -1,8 +1,11 @@
 import { createServer } from 'node:net';
 import { createServer as createSecureServer } from 'node:tls';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { makeCertificate } from '../../../test/support/certificate.ts';
 import { onCleanUp } from '../../../test/support/clean-up.ts';
 import { listenOnLoopback } from '../../../test/support/receiver.ts';
+import { until } from '../../../test/support/until.ts';
 import { AddressGuard, Sender } from '../src/index.ts';
 
 const INTERIM = 'HTTP/1.1 102 Processing\r\n\r\n';
@@ -52,6 +55,37 @@ describe.each(['http', 'https'])('over %s', (scheme) => {
       code: 'connection',
       message: expect.stringContaining('could not be read as HTTP (HPE_TOO_MANY_INTERIM_ANSWERS)'),
     });
+  });
+
+  test.each([
+    ['blank lines', '', '\n', null],
+    ['zeros for the size of a chunk', 'HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n', '0', 200],
+  ])('%s without end are cut off', async (_name, head, byte, status) => {
+    const { send } = await start((socket) => socket.write(head + byte.repeat(2 ** 21)));
+    const { error, ...result } = await send({ neededBytes: 65_536, timeoutMs: 600_000 });
+    expect(result.status).toBe(status);
+    expect(error?.message.includes('HPE_TOO_MANY_BYTES')).toBe(status ? undefined : true);
+  });
+
+  test('a head that comes byte by byte is cut off, and its status counts', async () => {
+    const { send } = await start((socket) => {
+      const more = () => socket.destroyed || socket.write('a', () => setImmediate(more));
+      socket.setNoDelay().write('HTTP/1.1 200 OK\r\nlong: ', more);
+    });
+    expect(await send({ timeoutMs: 600_000 })).toMatchObject({ status: 200, error: null });
+  });
+
+  test('an idle connection keeps no body in memory', async () => {
+    const { send, sockets } = await start((socket) => socket.write(EMPTY));
+    const bodies = [];
+    for (let n = 0; n < 2; n++) {
+      bodies.push(new WeakRef(Buffer.from('{}')));
+      await send({ body: bodies[n].deref() });
+    }
+    setFlagsFromString('--expose-gc');
+    const collect = runInNewContext('gc');
+    await until(() => (collect(), bodies.every((body) => !body.deref())));
+    expect(sockets.map(({ destroyed }) => destroyed)).toEqual([false]);
   });
 
   test("another workspace's answer is not read behind those of many lines", async () => {
