@@ -193,3 +193,19 @@ export async function pastSubscriptions(servers) {
   const body = '{"since":"2000-01-01"}';
   await reportBystander(target, [{ workspace, path: `${path}/recover/preview`, body, connections: 4 }]);
 }
+
+/** Small requests that each read a stored event of 1 MB: previews, and what became of it at 20 filtering endpoints. */
+export async function previewsAndOutcomes(servers) {
+  const target = await startWithBystander(servers);
+  const [{ url }, loads] = [await startSink(), []];
+  await repeat(4, 1, async () => {
+    const workspace = await target.addWorkspace(Array(20).fill(url), { filter: { 'data.a': 2 } });
+    const { id } = await ok(workspace.post('/events', `{"type":"a.b","data":{${'"":1,'.repeat(200_000)}"":1}}`));
+    const body = JSON.stringify({ event_id: id, template: { a: '{{data.a}}', all: 'x{{data}}' } });
+    loads.push(
+      { workspace, path: `${workspace.endpoints[0].path}/preview`, body, connections: 64 },
+      { workspace, path: `/events/${id}/endpoints`, connections: 64 },
+    );
+  });
+  await reportBystander(target, loads);
+}

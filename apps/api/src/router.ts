@@ -156,7 +156,7 @@ export function mountRoutes(app: Express, api: Api): void {
         if (caller && !caller.payloads) hideReasons(result);
         return present(result);
       }
-      await answers.send(owner, response, () =>
+      await answers.send(owner, route, response, () =>
         caller && isChange(route)
           ? runChange(name, { ...call, caller }, (context) => handler({ ...call, context }).then(screen))
           : handler(call).then(screen),

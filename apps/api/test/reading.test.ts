@@ -85,6 +85,9 @@ test("answers that are left unread stop their workspace's reads, and nothing els
   });
   expect([refused.status, refused.headers.get('retry-after')]).toEqual([429, '1']);
   expect(refused.body.error.message).toMatch(/too many reads open/);
+  // A preview reads a payload, whatever its method.
+  const { path } = await workspace.addEndpoint('http://127.0.0.1:1', { events: ['none'] });
+  expect((await workspace.post(`${path}/preview`, { type: 'a', data: 1 })).status).toBe(429);
   await ok(other.get('/events'));
   await workspace.publish();
   hangUp();

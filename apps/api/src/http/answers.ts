@@ -1,4 +1,4 @@
-import { ApiError } from '@hookline/contract';
+import { ApiError, type Route } from '@hookline/contract';
 import { FairLimiter, type Release } from '@hookline/runtime';
 import type { Response } from 'express';
 import { sendJson } from './respond.ts';
@@ -29,8 +29,8 @@ export class Answers {
   #unsentBytes = 0;
 
   /** Sends what `produce` gives, with the response's status. */
-  async send(owner: string, response: Response, produce: () => Promise<unknown>): Promise<void> {
-    const isRead = response.req.method === 'GET' || response.req.method === 'HEAD';
+  async send(owner: string, route: Route, response: Response, produce: () => Promise<unknown>): Promise<void> {
+    const isRead = route.method === 'get' || route.changesNothing === true;
     const close = isRead ? await this.#open.acquire(owner, 1, MAX_WAIT_MS) : () => {};
     if (!close)
       throw new ApiError('RATE_LIMITED', 'This workspace has too many reads open. Read their answers, then try again.');
