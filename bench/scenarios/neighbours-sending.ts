@@ -111,3 +111,16 @@ export const largestSmallEvents = manyEventsOf(JSON.stringify(filler(16_000)));
 export const templatesOnLargeArrays = manyEventsOf(`[${'1,'.repeat(500_000)}1]`, {
   template: { sent: 0, first: '{{data.fields.0}}' },
 });
+
+/** The operator offers a format whose body is a form, and eight workspaces publish objects of 200,000 members. */
+export async function formsOfDenseObjects(servers) {
+  const target = await startWithBystander(servers);
+  const form = { body: '{{data}}', content_type: 'form', signed: '{{body}}', headers: { 'X-Mac': '{{signature}}' } };
+  await ok(target.system.admin.put('/formats/form', form));
+  const [{ url }, body, loads] = [await startSink(), `{"type":"a.b","data":{${'"":1,'.repeat(200_000)}"":1}}`, []];
+  await repeat(8, 1, async () => {
+    const workspace = await target.addWorkspace(Array(20).fill(url), { format: 'form' }, { formats: ['form'] });
+    loads.push({ workspace, path: '/events', body, events: 1, times: 5 });
+  });
+  await reportBystander(target, loads, { seconds: 15 });
+}

@@ -8,9 +8,13 @@ const FREE_BYTES = 32 * 1024;
 const ROOM = { total: 64 * MIB, perOwner: 8 * MIB };
 /** Short, because the endpoint's settings were read before the wait. */
 const MAX_WAIT_MS = 250;
+/** Of the large payloads that are being rendered. Each takes many times its size until that has ended. */
+const AT_WORK = { total: 4 * MIB, perOwner: MIB };
+const MAX_WORK_WAIT_MS = 2000;
 
 export class CostlyRequests {
   readonly #room = new FairLimiter(ROOM);
+  readonly #atWork = new FairLimiter(AT_WORK);
 
   /**
    * Calls `write` when it is the workspace's turn, and finds room for the bytes by which the body has outgrown its
@@ -18,6 +22,16 @@ export class CostlyRequests {
    * none waits in memory.
    */
   async write<Written extends { grownBy: number }>(
+    workspaceKey: number,
+    payloadBytes: number,
+    write: () => Sliced<Written>,
+  ): Promise<(Written & { release?: Release }) | undefined> {
+    if (payloadBytes <= FREE_BYTES) return this.#writeWithRoom(workspaceKey, write);
+    const endWork = await this.#atWork.acquire(workspaceKey, payloadBytes, MAX_WORK_WAIT_MS);
+    return endWork && this.#writeWithRoom(workspaceKey, write).finally(endWork);
+  }
+
+  async #writeWithRoom<Written extends { grownBy: number }>(
     workspaceKey: number,
     write: () => Sliced<Written>,
   ): Promise<(Written & { release?: Release }) | undefined> {

@@ -84,7 +84,9 @@ export class AttemptMaker {
     const writer = this.#writerOf(sendable);
     const { url } = writer;
     const write = (): Sliced<Prepared> => this.#write(writer, sendable);
-    const prepared = writer.isCheap ? atOnce(write()) : await this.#costly.write(workspace.key, write);
+    const prepared = writer.isCheap
+      ? atOnce(write())
+      : await this.#costly.write(workspace.key, delivery.dataBytes, write);
     if (!prepared) return undefined;
     onStart();
     const { startedAt, request, release } = prepared;
