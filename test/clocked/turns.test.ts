@@ -31,7 +31,7 @@ test('an attempt that waits to be recorded has left its socket to the next, whic
 test.each([
   ['that find a socket', 0.03, 1000, 256],
   ['that need a costly handshake', 16, 1000, 4],
-  ['with large payloads', 2, 1_000_000, 8],
+  ['with large payloads', 2, 1_000_000, 4],
 ])('of 512 deliveries %s, those that are read again together are as many as may start at once', async (...row) => {
   const [, bookedMs, dataBytes, most] = row;
   const db = { ...system.context.db, rows: jest.fn(system.context.db.rows) };

@@ -61,11 +61,11 @@ type Read = Omit<Loaded, 'recipient'>;
 const CLAIM_SECONDS = 10;
 const CLAIM_ENDS = `now() + interval '${CLAIM_SECONDS} seconds'`;
 const RENEW_MS = (CLAIM_SECONDS * 1000) / 4;
-const GROUP_SIZE = 250;
+const GROUP_SIZE = 256;
 /** A delivery waits for all the payloads that are read with its own. */
 const GROUP_BYTES = 4 * 1024 * 1024;
 /** A larger payload is read only once its delivery has a slot, so that the gate bounds the bytes in memory. */
-const SMALL_BYTES = Math.floor(GROUP_BYTES / GROUP_SIZE);
+const SMALL_BYTES = GROUP_BYTES / GROUP_SIZE;
 /**
  * Those that are read again start together, right afterwards, so their group is also measured in their time on the event
  * loop. Many costly ones at once would undo the turns that they have waited for. And if light ones went in small groups too,
