@@ -42,6 +42,8 @@ export interface DueDelivery extends PendingState, StoredPayload {
   dueAt: Date;
   hold: Hold | null;
   claimed: boolean;
+  /** It is claimed, or still has an earlier claim of this worker's, which must then be given up. */
+  isOurs: boolean;
   /** Set if this attempt is that recovery's. */
   recoveryId: string | null;
   paced: boolean;
@@ -88,6 +90,7 @@ const claim = statement<{ ids: string[]; worker: string; now: Date; anySize: boo
    )
    SELECT o.id, o.workspace_key, o.endpoint_id, o.event_id, o.event_type, o.event_sequence, o.data_bytes, o.origin,
           o.attempt_count, o.reconcile_round, o.goes_at AS due_at, o.hold, o.claimed,
+          o.claimed OR (o.claimed_by = $worker) IS TRUE AS is_ours,
           CASE WHEN o.claimed THEN ${NEXT_IN_LINE} END AS next_id,
           CASE WHEN o.released_by = 'recovery' THEN o.recovery_id END AS recovery_id,
           CASE WHEN o.released_by = 'recovery' THEN (SELECT rate_per_second FROM recoveries WHERE id = o.recovery_id) END
@@ -113,7 +116,7 @@ const renew = statement<{ ids: string[]; worker: string }>(
      AND id = ANY(ARRAY(SELECT id FROM owed WHERE id = ANY($ids::uuid[]) FOR NO KEY UPDATE SKIP LOCKED))`,
 );
 
-// A claim on a row that is locked is left to lapse, or to be taken again by the same worker.
+// A claim on a row that is locked stays until this worker reads the row again, or until it lapses.
 const giveUpClaims = statement<{ ids: string[]; worker: string }, Moved>(
   `UPDATE owed SET claimed_by = NULL, claimed_until = NULL, place = event_sequence
    WHERE claimed_by = $worker AND ${WITHOUT_WAITING_FOR_DISK}
@@ -151,7 +154,7 @@ export class Claims {
     const read = async (ids: string[], { anySize = false } = {}): Promise<(Read | undefined)[]> => {
       const rows = await claim(db, { ids, worker, now: clock.now(), anySize });
       if (!rows[0]) return ids.map(() => undefined);
-      for (const { id, claimed } of rows) if (claimed) this.#claimed.set(id, performance.now());
+      for (const { id, isOurs } of rows) if (isOurs) this.#claimed.set(id, performance.now());
       const formats = await formatCache.get(db, rows[0].formatsRevision);
       return inOrderOf(ids, rows).map((delivery) => delivery && { delivery: withPayload(delivery), formats });
     };
