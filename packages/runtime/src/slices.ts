@@ -1,8 +1,12 @@
 // The event loop is shared too. Yielding now and then is not enough to share it: a hundred requests that each compute
 // for 5 ms before they yield still keep the network waiting for half a second. So all long computations of the process
 // draw on one allowance for each turn of the loop, and their owners take turns at it.
+//
+// Some steps cannot be interrupted, and take far more than the allowance. A delivery needs about ten turns, and would meet
+// such a step in each. So a rest follows it, in which the loop turns freely for all but the owners that have such steps.
+import { LRUCache } from 'lru-cache';
 import { FairQueue, type Owner } from './fair-queue.ts';
-import { chargeLoopTime } from './loop-time.ts';
+import { chargeLoopTime, startComputing } from './loop-time.ts';
 
 /** A computation that yields wherever it may be interrupted, which should be every few milliseconds at least. */
 export type Sliced<Result> = Generator<void, Result, void>;
@@ -15,26 +19,58 @@ interface Task {
 
 const ALLOWANCE_MS = 4;
 const SLICE_MS = 0.5;
+const LONG_STEP_MS = 2 * ALLOWANCE_MS;
+/** As a part of the step before it. */
+const REST = 0.25;
+/** How long an owner is slow for each millisecond too many. So a garbage collection in its step hardly counts against it. */
+const SLOW_FOR = 50;
 
 const waiting = new FairQueue<Task>();
+const slowUntil = new LRUCache<Owner, number>({ max: 1000 });
 let spentMs = 0;
+let restUntil = 0;
 let nextTurn: NodeJS.Immediate | undefined;
+let endOfRest: NodeJS.Timeout | undefined;
+
+function mayRun(owner: Owner): boolean {
+  const now = performance.now();
+  return now >= restUntil || now >= (slowUntil.get(owner) ?? 0);
+}
+
+function restAfter(owner: Owner, ms: number): void {
+  if (ms <= LONG_STEP_MS) return;
+  const now = performance.now();
+  slowUntil.set(owner, Math.max(slowUntil.get(owner) ?? 0, now + (ms - LONG_STEP_MS) * SLOW_FOR));
+  restUntil = Math.max(restUntil, now + ms * REST);
+}
 
 function runSlice(task: Task): void {
-  const start = performance.now();
+  const [start, computedMs] = [performance.now(), startComputing()];
   let ended = task.step();
   while (!ended && performance.now() - start < SLICE_MS) ended = task.step();
   const ms = performance.now() - start;
   spentMs += ms;
   chargeLoopTime(task.owner, ms);
+  if (ms > LONG_STEP_MS) restAfter(task.owner, computedMs());
   if (!ended) waiting.push(task.owner, task);
 }
 
+function planTurn(): void {
+  nextTurn ??= setImmediate(runTurn);
+}
+
 function runTurn(): void {
+  clearTimeout(endOfRest);
   spentMs = 0;
-  while (spentMs < ALLOWANCE_MS && !waiting.isEmpty) waiting.take(0).forEach(runSlice);
-  if (waiting.isEmpty) spentMs = 0;
-  nextTurn = waiting.isEmpty ? undefined : setImmediate(runTurn);
+  while (spentMs < ALLOWANCE_MS) {
+    const [task] = waiting.take(0, mayRun);
+    if (!task) break;
+    runSlice(task);
+  }
+  nextTurn = undefined;
+  if (spentMs >= ALLOWANCE_MS) return planTurn();
+  spentMs = 0;
+  if (!waiting.isEmpty) endOfRest = setTimeout(planTurn, Math.max(restUntil - performance.now(), 1));
 }
 
 /** For work that cannot be interrupted, and should still wait for its owner's turn. */
@@ -56,8 +92,8 @@ export function inSlices<Result>(owner: Owner, work: Sliced<Result>): Promise<Re
         return true;
       }
     }
-    if (spentMs < ALLOWANCE_MS) runSlice({ owner, step });
+    if (spentMs < ALLOWANCE_MS && mayRun(owner)) runSlice({ owner, step });
     else waiting.push(owner, { owner, step });
-    nextTurn ??= setImmediate(runTurn);
+    planTurn();
   });
 }

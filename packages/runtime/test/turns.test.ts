@@ -1,7 +1,9 @@
 import { Batcher } from '../src/batcher.ts';
 import { FairLimiter } from '../src/fair-limiter.ts';
 import { FairQueue } from '../src/fair-queue.ts';
-import { inSlices } from '../src/slices.ts';
+import { asOneStep, inSlices } from '../src/slices.ts';
+
+const { jest } = import.meta;
 
 test('a group takes from owners in turn, and an item that does not fit leads the next', async () => {
   const groups = [];
@@ -51,6 +53,28 @@ test("endless computations of one owner stop neither the event loop nor another 
   expect(await inSlices('b', answer())).toBe(42);
   stopped = true;
   await Promise.all(endless);
+});
+
+test.each([
+  ['has computed for long rests, while others go on', 100_000, ['other'], ['other', 'slow']],
+  ['has only lost the core to another process does not rest', 0, ['slow', 'other'], ['slow', 'other']],
+])('an owner whose step %s', async (owner, cpuMicroseconds, duringRest, afterRest) => {
+  jest.useFakeTimers({ doNotFake: ['nextTick', 'setImmediate', 'queueMicrotask'] });
+  jest.spyOn(process, 'cpuUsage').mockReturnValue({ user: cpuMicroseconds, system: 0 });
+  const done = [];
+  const run = (by, work) => inSlices(by, asOneStep(work));
+  try {
+    await run(owner, () => jest.advanceTimersByTime(100));
+    const both = Promise.all([run(owner, () => done.push('slow')), run('other', () => done.push('other'))]);
+    for (let turn = 0; turn < 10; turn++) await new Promise(setImmediate);
+    expect(done).toEqual(duringRest);
+    jest.advanceTimersByTime(25);
+    await both;
+    expect(done).toEqual(afterRest);
+  } finally {
+    jest.useRealTimers();
+    jest.restoreAllMocks();
+  }
 });
 
 test('small items fill a group that a large one does not fit, which then goes first', () => {
