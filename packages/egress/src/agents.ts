@@ -2,19 +2,17 @@ import http from 'node:http';
 import https from 'node:https';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { TLSSocket, type DetailedPeerCertificate, type SecureContext } from 'node:tls';
-import { startComputing } from '@hookline/runtime';
+import type { SecureContext, TLSSocket } from 'node:tls';
 import { LRUCache } from 'lru-cache';
 import { contextOf, type TlsIdentity } from './tls-identity.ts';
+import type { Handshake } from './tls-in-turns.ts';
 
 /** Travels with a request, for when the agent has no socket to reuse. */
 export interface Connector {
   readonly identity?: TlsIdentity;
   connect(): Promise<Socket>;
-  /** With the time that it has taken so far. */
-  onHandshakeBegun(ms: number): void;
+  startTls(socket: Socket, start: Handshake['start']): TLSSocket;
   onCertificateRequest(): void;
-  onSecure(): void;
 }
 
 export type GuardedOptions = http.ClientRequestArgs & { connector?: Connector };
@@ -87,15 +85,6 @@ class PlainAgent extends http.Agent {
   }
 }
 
-/**
- * To check the host's name, Node describes every certificate that the server sent, verified or not. Many releases of
- * Node 24 to 26 crash there on a curve that has no NIST name, so any receiver could end a worker. The check needs only
- * the first certificate. `getPeerX509Certificate` would not crash, but it leaks memory with each handshake.
- */
-export function describeFirstCertificate(this: TLSSocket): DetailedPeerCertificate {
-  return TLSSocket.prototype.getPeerCertificate.call(this, false) as DetailedPeerCertificate;
-}
-
 class SecureAgent extends https.Agent {
   /** The names whose server asks for a client certificate. It does not ask again when a session is resumed. */
   readonly #asking = new LRUCache<string, true>({ max: 1000 });
@@ -107,15 +96,16 @@ class SecureAgent extends https.Agent {
 
   override createConnection(options: GuardedOptions, created?: Created): undefined {
     const { connector, ...rest } = options;
+    if (!connector) return;
     const startTls = (socket: Socket): Duplex => {
       try {
-        const own = connector?.identity && { secureContext: contextOf(connector.identity) };
-        const computedMs = startComputing();
-        const secure = super.createConnection({ ...rest, ...own, socket } as https.RequestOptions) as TLSSocket;
-        connector?.onHandshakeBegun(computedMs());
-        secure.getPeerCertificate = describeFirstCertificate;
+        const own = connector.identity && { secureContext: contextOf(connector.identity) };
+        const secure = connector.startTls(
+          socket,
+          (wire) => super.createConnection({ ...rest, ...own, socket: wire } as https.RequestOptions) as TLSSocket,
+        );
         this.#watchForCertificateRequest(secure, options);
-        return secure.once('secureConnect', () => connector?.onSecure());
+        return secure;
       } catch (error) {
         // A later Node may refuse a certificate that an earlier one took.
         socket.destroy();

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import type { TLSSocket } from 'node:tls';
 import type { DeliveryError } from '@hookline/contract';
 import type { Connector } from './agents.ts';
 import { explainClientCertificate } from './client-certificate.ts';
@@ -8,6 +9,7 @@ import type { Origins, Target } from './origins.ts';
 import { ProxyUnavailableError, TunnelRefusedError, type EgressProxy } from './proxy.ts';
 import { isSecure, portOf, schemeOf } from './schemes.ts';
 import type { TlsIdentity } from './tls-identity.ts';
+import { startTls, type Handshake } from './tls-in-turns.ts';
 
 export interface Route {
   guard: AddressGuard;
@@ -62,17 +64,16 @@ export class Connection implements Connector {
     return socket;
   }
 
-  onHandshakeBegun(ms: number): void {
-    this.route.origins.beganHandshake(ms);
+  startTls(socket: Socket, start: Handshake['start']): TLSSocket {
+    const onEnd = (ms: number): void => this.route.origins.endedHandshake(this.target, ms);
+    return startTls(socket, { workspaceKey: this.target.workspaceKey, start, onEnd }).once('secureConnect', () => {
+      this.#isSecured = true;
+      this.#leave('tls', 'request');
+    });
   }
 
   onCertificateRequest(): void {
     this.#wasAsked = true;
-  }
-
-  onSecure(): void {
-    this.#isSecured = true;
-    this.#leave('tls', 'request');
   }
 
   giveUp(): void {

@@ -1,8 +1,9 @@
 import type { Socket } from 'node:net';
 import { originOf } from '@hookline/contract';
 import { awaitLoopTurn, type Release } from '@hookline/runtime';
+import { LRUCache } from 'lru-cache';
 import { isSecure } from './schemes.ts';
-import { guessHandshake, prepareHandshake, type TlsIdentity } from './tls-identity.ts';
+import { guessContextMs, prepareContext, type TlsIdentity } from './tls-identity.ts';
 
 /** Where a request goes, and on whose behalf. Requests share a socket if their origin and identity are the same. */
 export interface Target {
@@ -25,6 +26,9 @@ const REQUEST_MS = 0.1;
 const WARM_REQUEST_MS = 0.03;
 const CONNECT_MS = 0.6;
 const BYTES_PER_MS = 500_000;
+const FIRST_HANDSHAKE_MS = 2;
+/** Nobody starts while the loop is booked. What a handshake takes beyond this still waits for its workspace's turn. */
+const MOST_HANDSHAKE_MS = 100;
 
 interface Counts {
   sockets: number;
@@ -36,7 +40,8 @@ interface Counts {
 /** Counts the sockets to each origin and the requests that want one, to tell whether a request will have to connect. */
 export class Origins {
   readonly #counts = new Map<string, Counts>();
-  #handshakeMs = 1;
+  /** What the latest handshake with each origin took. */
+  readonly #handshakeMs = new LRUCache<string, number>({ max: 10_000 });
 
   /** Waits until the workspace may start a request with so many bytes. */
   async awaitTurn(target: Target, bytes: number, { isWarm = false } = {}): Promise<Turn> {
@@ -48,12 +53,12 @@ export class Origins {
     let [bookedMs, hasEnded] = [0, false];
     await awaitLoopTurn(target.workspaceKey, {
       isWarm,
-      guessedMs: ownMs + (findsSocket ? 0 : this.#connectingMs(target, guessHandshake)),
+      guessedMs: ownMs + (findsSocket ? 0 : this.#guessConnecting(target)),
       expectedMs: () => {
         const counts = this.#count(name, 'requests', 1);
         const connects = counts.requests > counts.sockets;
         if (connects) counts.booked++;
-        return (bookedMs = ownMs + (connects ? this.#connectingMs(target, prepareHandshake) : 0));
+        return (bookedMs = ownMs + (connects ? this.#prepareConnecting(target) : 0));
       },
     });
     const end = (): void => {
@@ -71,8 +76,8 @@ export class Origins {
       return;
     }
     await awaitLoopTurn(target.workspaceKey, {
-      guessedMs: this.#connectingMs(target, guessHandshake),
-      expectedMs: () => this.#connectingMs(target, prepareHandshake),
+      guessedMs: this.#guessConnecting(target),
+      expectedMs: () => this.#prepareConnecting(target),
       isUnderWay: true,
     });
   }
@@ -83,13 +88,21 @@ export class Origins {
     socket.once('close', () => this.#count(name, 'sockets', -1));
   }
 
-  /** Only its start can be timed, which makes our key. One slow start moves the estimate by an eighth at most. */
-  beganHandshake(ms: number): void {
-    this.#handshakeMs += (Math.min(ms, 2 * this.#handshakeMs) - this.#handshakeMs) / 8;
+  endedHandshake(target: Target, ms: number): void {
+    this.#handshakeMs.set(nameOf(target), Math.min(ms, MOST_HANDSHAKE_MS));
   }
 
-  #connectingMs({ url, identity }: Target, identityMs: (identity: TlsIdentity) => number): number {
-    return CONNECT_MS + (isSecure(url) ? this.#handshakeMs + (identity ? identityMs(identity) : 0) : 0);
+  #guessConnecting(target: Target): number {
+    return this.#connectingMs(target) + (target.identity && isSecure(target.url) ? guessContextMs(target.identity) : 0);
+  }
+
+  #prepareConnecting(target: Target): number {
+    if (target.identity && isSecure(target.url)) prepareContext(target.identity);
+    return this.#connectingMs(target);
+  }
+
+  #connectingMs(target: Target): number {
+    return CONNECT_MS + (isSecure(target.url) ? (this.#handshakeMs.get(nameOf(target)) ?? FIRST_HANDSHAKE_MS) : 0);
   }
 
   #count(name: string, what: 'sockets' | 'requests', change: number): Counts {

@@ -1,7 +1,6 @@
-import { createPrivateKey, sign, type X509Certificate } from 'node:crypto';
+import type { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createSecureContext, type SecureContext } from 'node:tls';
-import { startComputing } from '@hookline/runtime';
 import { LRUCache } from 'lru-cache';
 import { readCertificates } from './pem.ts';
 
@@ -71,36 +70,16 @@ export function contextOf(identity: TlsIdentity): SecureContext {
   return context;
 }
 
-const signingTimes = new LRUCache<string, number>({ max: 10_000 });
+const NEW_CONTEXT_MS = 15;
 
-function timeSigning(pem: string): number {
-  const key = createPrivateKey(pem);
-  const digest = key.asymmetricKeyType?.startsWith('ed') ? null : (key.asymmetricKeyDetails?.hashAlgorithm ?? 'sha256');
-  const computedMs = startComputing();
-  sign(digest, Buffer.alloc(0), key);
-  return computedMs();
-}
+/** What `prepareContext` will take, without doing any of it. */
+export const guessContextMs = ({ name }: TlsIdentity): number => (contexts.has(name) ? 0 : NEW_CONTEXT_MS);
 
-const UNPREPARED_MS = 15;
-
-/** What `prepareHandshake` will take and give, without doing any of it. */
-export function guessHandshake({ name }: TlsIdentity): number {
-  return contexts.has(name) ? (signingTimes.get(name) ?? 0) : UNPREPARED_MS;
-}
-
-/**
- * Makes the identity's context, which may take tens of milliseconds. Gives how long a handshake will then hold the event
- * loop to sign with the client's key: from 0.05 ms to over 20 ms, by its kind and size.
- */
-export function prepareHandshake(identity: TlsIdentity): number {
-  const { name, key } = identity;
+/** Makes the identity's context ahead of its handshake, since that may take tens of milliseconds. */
+export function prepareContext(identity: TlsIdentity): void {
   try {
-    const ms = signingTimes.get(name) ?? (key === undefined ? 0 : timeSigning(key));
-    signingTimes.set(name, ms);
     contextOf(identity);
-    return ms;
   } catch {
     // The handshake will report what is wrong with the key.
-    return 0;
   }
 }

@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { isIP, type Socket } from 'node:net';
 import { connect, type SecureContext } from 'node:tls';
 import { within } from '@hookline/runtime';
-import { describeFirstCertificate } from '../../agents.ts';
 import { Connection, ownFaultIn } from '../../connection.ts';
 import { ProxyUnavailableError } from '../../proxy.ts';
 import { hostOf, isSecure, portOf, schemeOf } from '../../schemes.ts';
@@ -70,9 +69,9 @@ export class Links {
       if (!link) {
         const context = message.identity ? contextOf(message.identity) : this.sender.secureContext;
         const socket = await connection.connect();
-        const opened = (link = new Link(isSecure(broker) ? startTls(socket, broker, context) : socket));
+        const opened = (link = new Link(isSecure(broker) ? startTls(connection, socket, broker, context) : socket));
         opened.socket.once('close', () => this.#forget(opened));
-        if (isSecure(broker)) await once(opened.socket, 'secureConnect').then(() => connection.onSecure());
+        if (isSecure(broker)) await once(opened.socket, 'secureConnect');
         await errand.greet(opened);
       }
       return { result: await errand.work(link) };
@@ -129,9 +128,8 @@ export class Links {
   }
 }
 
-function startTls(socket: Socket, broker: URL, secureContext: SecureContext): Socket {
+function startTls(connection: Connection, socket: Socket, broker: URL, secureContext: SecureContext): Socket {
   const host = hostOf(broker);
-  const secure = connect({ socket, host, servername: isIP(host) ? undefined : host, secureContext });
-  secure.getPeerCertificate = describeFirstCertificate;
-  return secure;
+  const servername = isIP(host) ? undefined : host;
+  return connection.startTls(socket, (wire) => connect({ socket: wire, host, servername, secureContext }));
 }
