@@ -1,5 +1,5 @@
 import { ApiError, type Route } from '@hookline/contract';
-import { FairLimiter, type Release } from '@hookline/runtime';
+import { asOneStep, FairLimiter, inSlices, type Release } from '@hookline/runtime';
 import type { Response } from 'express';
 import { sendJson } from './respond.ts';
 
@@ -37,8 +37,15 @@ export class Answers {
     try {
       const endWork = isRead ? await this.#atWork.acquire(owner, 1, MAX_WAIT_MS) : () => {};
       if (!endWork) throw new ApiError('UNAVAILABLE', 'Too many reads are waiting. Try again shortly.');
-      const answer = await produce().finally(endWork);
-      sendJson(response, response.statusCode, answer);
+      try {
+        const answer = await produce();
+        const write = (): void => sendJson(response, response.statusCode, answer);
+        // Only a read's answer can be large, and then takes milliseconds to write out.
+        if (isRead) await inSlices(owner, asOneStep(write));
+        else write();
+      } finally {
+        endWork();
+      }
     } catch (error) {
       close();
       throw error;
