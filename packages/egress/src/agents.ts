@@ -4,6 +4,7 @@ import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { SecureContext, TLSSocket } from 'node:tls';
 import { LRUCache } from 'lru-cache';
+import { countIdleMemory, forgetIdleMemory } from './idle-memory.ts';
 import { contextOf, type TlsIdentity } from './tls-identity.ts';
 import type { Handshake } from './tls-in-turns.ts';
 
@@ -28,6 +29,7 @@ const idleSockets = new Set<Duplex>();
 
 function forgetIdle(this: Duplex): void {
   idleSockets.delete(this.off('close', forgetIdle));
+  forgetIdleMemory(this);
 }
 
 /** A busy socket would otherwise stay with an address for ever, though the name has moved to another. */
@@ -70,6 +72,7 @@ function limitIdleSockets<Agent extends http.Agent>(agent: Agent): Agent {
     const [oldest] = idleSockets;
     if (oldest && idleSockets.size >= MAX_IDLE_SOCKETS) forgetIdle.call(oldest.destroy());
     idleSockets.add(socket.on('close', forgetIdle));
+    countIdleMemory(socket);
     return keep(socket);
   };
   agent.reuseSocket = (socket, request) => {

@@ -5,6 +5,7 @@ import { isIP, type Socket } from 'node:net';
 import { connect, type SecureContext } from 'node:tls';
 import { within } from '@hookline/runtime';
 import { Connection, ownFaultIn } from '../../connection.ts';
+import { countIdleMemory, forgetIdleMemory } from '../../idle-memory.ts';
 import { ProxyUnavailableError } from '../../proxy.ts';
 import { hostOf, isSecure, portOf, schemeOf } from '../../schemes.ts';
 import type { Sender } from '../../sender.ts';
@@ -108,6 +109,7 @@ export class Links {
     const [oldest] = this.#resting.keys();
     if (oldest && this.#resting.size >= MAX_IDLE_LINKS) this.#drop(oldest);
     link.rest();
+    countIdleMemory(link.socket);
     this.#resting.set(link, { name, timer: setTimeout(() => this.#drop(link), IDLE_MS).unref() });
     this.#idle.set(name, [...(this.#idle.get(name) ?? []), link]);
   }
@@ -122,6 +124,7 @@ export class Links {
     if (!resting) return;
     clearTimeout(resting.timer);
     this.#resting.delete(link);
+    forgetIdleMemory(link.socket);
     const others = this.#idle.get(resting.name)?.filter((each) => each !== link) ?? [];
     if (others.length > 0) this.#idle.set(resting.name, others);
     else this.#idle.delete(resting.name);
