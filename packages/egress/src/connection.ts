@@ -78,6 +78,8 @@ export class Connection implements Connector {
 
   giveUp(): void {
     this.#abort?.abort(GIVEN_UP);
+    // The next try will probably get no further, so it should not book a handshake.
+    if (this.phase !== 'tls' && this.phase !== 'request') this.route.origins.endedHandshake(this.target, 0);
   }
 
   /** A look-up that stalls is `dns` whether the resolver or the attempt is the first to run out of time. */

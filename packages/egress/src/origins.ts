@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { originOf } from '@hookline/contract';
-import { awaitLoopTurn, type Release } from '@hookline/runtime';
+import { awaitLoopTurn, FairLimiter, type Release } from '@hookline/runtime';
 import { LRUCache } from 'lru-cache';
 import { isSecure } from './schemes.ts';
 import { guessContextMs, prepareContext, type TlsIdentity } from './tls-identity.ts';
@@ -27,8 +27,11 @@ const WARM_REQUEST_MS = 0.03;
 const CONNECT_MS = 0.6;
 const BYTES_PER_MS = 500_000;
 const FIRST_HANDSHAKE_MS = 2;
-/** Nobody starts while the loop is booked. What a handshake takes beyond this still waits for its workspace's turn. */
-const MOST_HANDSHAKE_MS = 100;
+/** Nobody starts while the loop is booked, so costlier handshakes keep their distance from each other instead. */
+const MOST_BOOKED_MS = 16;
+/** As a multiple of what one takes, which leaves some of the loop to others. */
+const COSTLY_DISTANCE = 1.5;
+const MAX_COSTLY_WAIT_MS = 60_000;
 
 interface Counts {
   sockets: number;
@@ -42,6 +45,7 @@ export class Origins {
   readonly #counts = new Map<string, Counts>();
   /** What the latest handshake with each origin took. */
   readonly #handshakeMs = new LRUCache<string, number>({ max: 10_000 });
+  readonly #costly = new FairLimiter({ total: 1, perOwner: 1 });
 
   /** Waits until the workspace may start a request with so many bytes. */
   async awaitTurn(target: Target, bytes: number, { isWarm = false } = {}): Promise<Turn> {
@@ -50,17 +54,18 @@ export class Origins {
     const { sockets = 0, requests = 0 } = this.#counts.get(name) ?? {};
     // A warm endpoint's sockets will probably be free again by its turn.
     const findsSocket = sockets > (isWarm ? 0 : requests);
-    let [bookedMs, hasEnded] = [0, false];
+    let [bookedMs, connects, hasEnded] = [0, false, false];
     await awaitLoopTurn(target.workspaceKey, {
       isWarm,
       guessedMs: ownMs + (findsSocket ? 0 : this.#guessConnecting(target)),
       expectedMs: () => {
         const counts = this.#count(name, 'requests', 1);
-        const connects = counts.requests > counts.sockets;
+        connects = counts.requests > counts.sockets;
         if (connects) counts.booked++;
         return (bookedMs = ownMs + (connects ? this.#prepareConnecting(target) : 0));
       },
     });
+    if (connects && this.#isCostly(target)) await this.#awaitDistance(target);
     const end = (): void => {
       if (!hasEnded) this.#count(name, 'requests', -1);
       hasEnded = true;
@@ -89,7 +94,20 @@ export class Origins {
   }
 
   endedHandshake(target: Target, ms: number): void {
-    this.#handshakeMs.set(nameOf(target), Math.min(ms, MOST_HANDSHAKE_MS));
+    this.#handshakeMs.set(nameOf(target), ms);
+  }
+
+  #handshakeMsOf(target: Target): number {
+    return isSecure(target.url) ? (this.#handshakeMs.get(nameOf(target)) ?? FIRST_HANDSHAKE_MS) : 0;
+  }
+
+  #isCostly(target: Target): boolean {
+    return this.#handshakeMsOf(target) > MOST_BOOKED_MS;
+  }
+
+  async #awaitDistance(target: Target): Promise<void> {
+    const release = await this.#costly.acquire(target.workspaceKey, 1, MAX_COSTLY_WAIT_MS);
+    if (release) setTimeout(release, this.#handshakeMsOf(target) * COSTLY_DISTANCE);
   }
 
   #guessConnecting(target: Target): number {
@@ -102,7 +120,7 @@ export class Origins {
   }
 
   #connectingMs(target: Target): number {
-    return CONNECT_MS + (isSecure(target.url) ? (this.#handshakeMs.get(nameOf(target)) ?? FIRST_HANDSHAKE_MS) : 0);
+    return this.#isCostly(target) ? 0 : CONNECT_MS + this.#handshakeMsOf(target);
   }
 
   #count(name: string, what: 'sockets' | 'requests', change: number): Counts {

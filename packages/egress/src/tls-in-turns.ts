@@ -4,12 +4,15 @@
 import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
 import { TLSSocket, type DetailedPeerCertificate } from 'node:tls';
-import { inSlices, startComputing, type Sliced } from '@hookline/runtime';
+import { expectLongStep, inSlices, startComputing, type Sliced } from '@hookline/runtime';
+import { TlsRecords } from './tls-records.ts';
 
 /** Bytes, the end of them, or what broke the connection. */
 type Arrival = Buffer | null | Error;
 
 const MOST_WAITING_CHUNKS = 4;
+/** A public server sends about 5 KB for a handshake. */
+const [LARGE_HANDSHAKE_BYTES, LARGE_HANDSHAKE_MS] = [16 * 1024, 150];
 
 /**
  * To check the host's name, Node describes every certificate that the server sent, verified or not. Many releases of
@@ -24,7 +27,7 @@ export interface Handshake {
   workspaceKey: number;
   /** Calls `tls.connect`, or its like, with this for a socket. */
   start(wire: Socket): TLSSocket;
-  /** With the time that it took of the event loop, whether or not it succeeded. */
+  /** With the time that it took of the event loop, whether or not it succeeded. A renegotiation calls it again. */
   onEnd(ms: number): void;
 }
 
@@ -32,6 +35,7 @@ export interface Handshake {
 class Wire extends Duplex {
   readonly secure: TLSSocket;
   readonly #waiting: Arrival[] = [];
+  readonly #records = new TlsRecords();
   #isSecure = false;
   #wantsMore = true;
   #handshakeMs: number;
@@ -73,7 +77,10 @@ class Wire extends Duplex {
   }
 
   #arrive(arrival: Arrival): void {
-    if (this.#isSecure && this.#waiting.length === 0) this.#handOn(arrival);
+    if (!this.#isSecure && this.socket.bytesRead > LARGE_HANDSHAKE_BYTES)
+      expectLongStep(this.handshake.workspaceKey, LARGE_HANDSHAKE_MS);
+    const hasHandshake = Buffer.isBuffer(arrival) && this.#records.hasHandshake(arrival);
+    if (this.#isSecure && !hasHandshake && this.#waiting.length === 0) this.#handOn(arrival);
     else if (this.#waiting.push(arrival) === 1)
       inSlices(this.handshake.workspaceKey, this.#handOnWaiting()).catch((error: Error) => this.#handOn(error));
     this.#setFlow();
@@ -88,7 +95,9 @@ class Wire extends Duplex {
       if (this.#waiting.length === 0) break;
       yield;
     }
-    if (this.#isSecure || this.destroyed) this.handshake.onEnd(this.#handshakeMs);
+    if (!this.#isSecure && !this.destroyed) return;
+    this.handshake.onEnd(this.#handshakeMs);
+    this.#handshakeMs = 0;
   }
 
   #handOn(arrival: Arrival): void {

@@ -7,6 +7,7 @@ import { onCleanUp } from '../../../test/support/clean-up.ts';
 import { listenOnLoopback } from '../../../test/support/receiver.ts';
 import { until } from '../../../test/support/until.ts';
 import { AddressGuard, Sender } from '../src/index.ts';
+import { TlsRecords } from '../src/tls-records.ts';
 
 const { jest } = import.meta;
 
@@ -84,16 +85,57 @@ test("another workspace's handshake is not made behind those with a long chain o
   expect(ended.toSorted()).toEqual([...Array(40).fill('costly 204'), 'plain 204']);
 });
 
-test('a turn books what the latest handshake with its origin took', async () => {
-  const { sender, post, send } = await startReceiver(30);
+test('a turn books what the latest handshake with its origin took, and none after a connection has failed', async () => {
+  const dial = () => Promise.reject(Object.assign(new Error('Refused.'), { code: 'ECONNREFUSED' }));
+  const sender = new Sender({ guard: new AddressGuard(['127.0.0.1/32']), dial });
+  const target = { workspaceKey: 1, url: new URL('https://127.0.0.1:1') };
   const booked = async () => {
-    const { bookedMs, end } = await sender.awaitTurn({ ...post, workspaceKey: 1 }, 0);
-    return (end(), bookedMs);
+    const { bookedMs, end } = await sender.awaitTurn(target, 0);
+    return (end(), Math.floor(bookedMs));
   };
-  const first = await booked();
+  sender.route.origins.endedHandshake(target, 7);
+  expect(await booked()).toBe(7);
+  await sender.send({ ...target, headers: {}, body: Buffer.from('{}'), timeoutMs: 60_000 });
+  expect(await booked()).toBe(0);
+});
+
+test('once an origin has shown that its handshakes are costly, they wait for each other, and no other does', async () => {
+  const { sender, post, send } = await startReceiver(0);
+  const { origins } = sender.route;
+  const ended = jest.spyOn(origins, 'endedHandshake');
   await send(1);
-  await until(async () => (await booked()) > first);
-  expect(await booked()).toBeGreaterThan(first);
+  expect(ended).toHaveBeenCalledWith(expect.objectContaining({ url: post.url }), expect.any(Number));
+  const [costly, plain] = [1, 2].map((n) => ({ workspaceKey: n, url: new URL(`https://127.0.0.1:${n}`) }));
+  origins.endedHandshake(costly, 400);
+  const started = [];
+  const start = (target) => sender.awaitTurn(target, 0).then(() => started.push(target.workspaceKey));
+  await Promise.all([costly, costly, plain, plain].map(start));
+  expect([started.toSorted(), started.at(-1)]).toEqual([[1, 1, 2, 2], 1]);
+});
+
+test('an answer arrives after a renegotiation, which is counted as a handshake', async () => {
+  const { cert, key } = makeAuthority('root');
+  const port = await listenOnLoopback(
+    createServer({ cert, key, maxVersion: 'TLSv1.2' }, ({ socket }, response) =>
+      socket.renegotiate({}, () => response.end('at last')),
+    ),
+  );
+  const sender = new Sender({ guard: new AddressGuard(['127.0.0.1/32']), ca: cert });
+  onCleanUp(() => sender.close());
+  const ended = jest.spyOn(sender.route.origins, 'endedHandshake');
+  const post = { url: new URL(`https://127.0.0.1:${port}`), headers: {}, body: Buffer.from('{}'), timeoutMs: 60_000 };
+  expect(await sender.send({ ...post, workspaceKey: 1 })).toMatchObject({ status: 200, body: Buffer.from('at last') });
+  expect(ended.mock.calls.length).toBeGreaterThanOrEqual(2);
+});
+
+test('a handshake among other records is found, wherever the bytes are cut', () => {
+  const record = (type, length) => [type, 3, 3, length >> 8, length & 255, ...Array(length).fill(22)];
+  const bytes = Buffer.from([...record(23, 300), ...record(23, 0), ...record(22, 4), ...record(23, 9)]);
+  for (let cut = 0; cut <= bytes.length; cut++) {
+    const records = new TlsRecords();
+    const found = [bytes.subarray(0, cut), bytes.subarray(cut)].map((chunk) => records.hasHandshake(chunk));
+    expect(found).toEqual([cut > 315, cut < 319]);
+  }
 });
 
 test.each([

@@ -21,7 +21,7 @@ const ALLOWANCE_MS = 4;
 const SLICE_MS = 0.5;
 const LONG_STEP_MS = 2 * ALLOWANCE_MS;
 /** As a part of the step before it. */
-const REST = 0.25;
+const REST = 0.5;
 /** How long an owner is slow for each millisecond too many. So a garbage collection in its step hardly counts against it. */
 const SLOW_FOR = 50;
 
@@ -37,11 +37,15 @@ function mayRun(owner: Owner): boolean {
   return now >= restUntil || now >= (slowUntil.get(owner) ?? 0);
 }
 
+/** Whoever foresees a long step says so. Else thirty owners would each have one before any of them had to rest. */
+export function expectLongStep(owner: Owner, ms: number): void {
+  slowUntil.set(owner, Math.max(slowUntil.get(owner) ?? 0, performance.now() + (ms - LONG_STEP_MS) * SLOW_FOR));
+}
+
 function restAfter(owner: Owner, ms: number): void {
   if (ms <= LONG_STEP_MS) return;
-  const now = performance.now();
-  slowUntil.set(owner, Math.max(slowUntil.get(owner) ?? 0, now + (ms - LONG_STEP_MS) * SLOW_FOR));
-  restUntil = Math.max(restUntil, now + ms * REST);
+  expectLongStep(owner, ms);
+  restUntil = Math.max(restUntil, performance.now() + ms * REST);
 }
 
 function runSlice(task: Task): void {
