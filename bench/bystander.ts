@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
+import { makeAuthority } from '../test/support/authority.ts';
 import { ok } from '../test/support/caller.ts';
 import { onCleanUp } from '../test/support/clean-up.ts';
 import { until } from '../test/support/until.ts';
@@ -16,17 +17,21 @@ const LAST_ARRIVAL_MS = 30_000;
 
 /**
  * A warm Hookline with a `bystander`, which will publish `perSecond` to a receiver that answers after `delayMs`.
- * `fields` is JSON for its events' data. The other options are those of `startHookline`. Add the offenders with `addWorkspace`.
+ * `fields` is JSON for its events' data. With `handshakes`, each of its deliveries needs one.
+ * The other options are those of `startHookline`. Add the offenders with `addWorkspace`.
  */
 export async function startWithBystander(
   servers,
-  { perSecond = 20, delayMs = 0, fields = undefined, ...options } = {},
+  { perSecond = 20, delayMs = 0, fields = undefined, handshakes = false, ...options } = {},
 ) {
   const target = await startHookline(servers, options);
   target.system.check = undefined;
   await measureThroughput(target, 2000);
-  const sink = await startSink({ delayMs });
-  const bystander = { ...(await target.addWorkspace([sink.url])), sink, perSecond, fields };
+  const own = handshakes ? makeAuthority('bystander') : undefined;
+  const sink = await startSink({ delayMs, tls: own && { cert: own.cert, key: own.key } });
+  if (own) sink.answer = (response) => response.writeHead(200, { connection: 'close' }).end();
+  const workspace = await target.addWorkspace([sink.url], own ? { tls: { ca: own.cert } } : {});
+  const bystander = { ...workspace, sink, perSecond, fields };
   await actAsBystander(target, bystander, (seconds) => seconds < 2);
   return Object.assign(target, { bystander });
 }

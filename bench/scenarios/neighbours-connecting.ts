@@ -84,31 +84,48 @@ export async function slowTokenServer(servers) {
   report('their requests that arrived', sink.count(), '');
 }
 
-/** One workspace, whose receiver closes each connection, and has 90 certificates between its own and its authority's. */
-export async function longCertificateChains(servers) {
-  const target = await startWithBystander(servers);
+/** A receiver that closes each connection, and has 90 certificates between its own and its authority's. */
+async function besideLongChains(servers, { workspaces, events, renegotiations = 0, stopsAfterMs = undefined }) {
+  const target = await startWithBystander(servers, { handshakes: true });
   const keyType = onCurve('P-384');
   const chain = [makeAuthority('root', { keyType })];
   while (chain.length <= 90) chain.unshift(chain[0].issue(`link-${chain.length}`, { keyType }));
   const { cert, key } = chain[0].issue('server');
   const tls = { ca: chain.pop().cert };
-  const sink = await startSinkInThread({ cert: cert + chain.map((link) => link.cert).join(''), key });
-  const workspaces = await addWorkspaces(target, 1, Array(20).fill(sink.url), { tls });
-  await reportBystander(target, [], { meanwhile: () => publishToEach(target, workspaces, 100) });
+  const maxVersion = renegotiations > 0 ? 'TLSv1.2' : 'TLSv1.3';
+  const served = { cert: cert + chain.map((link) => link.cert).join(''), key, maxVersion };
+  const sink = await startSinkInThread(served, { renegotiations });
+  const theirs = await addWorkspaces(target, workspaces, Array(20).fill(sink.url), { tls });
+  async function meanwhile() {
+    await publishToEach(target, theirs, events);
+    if (stopsAfterMs) await pause(stopsAfterMs).then(sink.stop);
+  }
+  await reportBystander(target, [], { meanwhile });
   report('their requests that arrived', sink.count(), '');
 }
 
+export const longCertificateChains = (servers) => besideLongChains(servers, { workspaces: 1, events: 100 });
+export const longChainsOfMany = (servers) => besideLongChains(servers, { workspaces: 30, events: 10 });
+export const longChainsThenDown = (servers) =>
+  besideLongChains(servers, { workspaces: 10, events: 100, stopsAfterMs: 3000 });
+export const renegotiations = (servers) =>
+  besideLongChains(servers, { workspaces: 1, events: 100, renegotiations: 20 });
+
 /** Fifty workspaces publish one event of 1 MB each, which leaves an idle connection to each of 1,000 origins. */
-export async function largeEventsToManyHosts(servers) {
-  const [target, sink] = [await startWithBystander(servers), await startSink()];
+async function besideLargeEvents(servers, own = undefined) {
+  const target = await startWithBystander(servers);
+  const sink = await startSink({ tls: own && { cert: own.cert, key: own.key } });
   const urls = [];
   await repeat(1000, 1, async () => {
     const port = await listenOnLoopback(createServer((socket) => sink.server.emit('connection', socket)));
-    urls.push(`http://127.0.0.1:${port}`);
+    urls.push(`${own ? 'https' : 'http'}://127.0.0.1:${port}`);
   });
-  const keys = [];
-  await repeat(50, 4, async () => keys.push((await target.addWorkspace(urls.splice(0, 20))).key));
+  const [keys, fields] = [[], own ? { tls: { ca: own.cert } } : {}];
+  await repeat(50, 4, async () => keys.push((await target.addWorkspace(urls.splice(0, 20), fields)).key));
   const event = newEvent(JSON.stringify(filler(1_000_000)));
   const meanwhile = () => repeat(50, 1, (n) => Promise.all([post(target, keys[n], '/events', event), pause(400)]));
   await reportBystander(target, [], { meanwhile });
 }
+
+export const largeEventsToManyHosts = (servers) => besideLargeEvents(servers);
+export const largeEventsToManySecureHosts = (servers) => besideLargeEvents(servers, makeAuthority('root'));
