@@ -170,3 +170,28 @@ test('a statement that Postgres refuses is a 500, and no 503 that asks for anoth
   await sql(`ALTER TABLE workspaces ADD CONSTRAINT refused CHECK (name <> 'refused')`);
   expect(await system.admin.post('/workspaces', { name: 'refused' })).toMatchObject({ status: 500 });
 });
+
+test("a backlog's delivery that fails while a recovery picks it is not made again, if the recovery does not cover it", async () => {
+  const [workspace, receiver] = [await system.workspace({ policy: { retry_schedule: [] } }), await startReceiver()];
+  const endpoint = await workspace.addEndpoint(receiver);
+  const freeze = await ok(system.admin.post('/freezes', { workspace_id: workspace.id }));
+  await workspace.publish('not.asked');
+  await ok(workspace.patch(endpoint.path, { status: 'disabled' }));
+  await ok(system.admin.delete(`/freezes/${freeze.id}`));
+  const fail = await holdLock(
+    system,
+    `UPDATE owed SET state = 'missing', reason = 'failed', id = NULL, origin = NULL, due_at = NULL, place = NULL
+     WHERE endpoint_id = $1`,
+    [endpoint.id],
+  );
+  const recovering = workspace.post(`${endpoint.path}/recover`, {
+    since: '2020-01-01',
+    events: ['asked'],
+    enable: true,
+  });
+  await waitingForLocks(system, 1);
+  await fail();
+
+  expect(await ok(recovering)).toMatchObject({ queued: 0 });
+  expect((await ok(workspace.get(`${endpoint.path}/missing`))).count).toBe(1);
+});

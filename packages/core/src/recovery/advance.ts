@@ -11,7 +11,7 @@ import { IN_FLIGHT, JOB_COLUMNS } from '../owed/states.ts';
 import { readSubscriber } from '../owed/subscriptions.ts';
 import { recordWakes } from '../owed/wakes.ts';
 import { firstInLine } from '../sending/ordering.ts';
-import { afterFreezes, endOf, pick, type Cursor, type Picked, type RunningRecovery } from './cursor.ts';
+import { afterFreezes, covers, endOf, pick, type Cursor, type Picked, type RunningRecovery } from './cursor.ts';
 import { findOverdue, hasOldRetry } from './overdue-retries.ts';
 import { HOLDS_RETRIES } from './pace.ts';
 
@@ -89,10 +89,13 @@ async function letGo(
   const rows = new Map(locked.map((row) => [row.eventId, row]));
   const spared = new Set(idsOf(picked.spared));
   if (spared.size > 0) await spare(tx, { endpointId, eventIds: [...spared] });
-  const unsent = picked.taken.flatMap(({ eventId, state }) => {
-    const row = rows.get(eventId);
-    return state === null ? { eventId, standing: 'never_owed' as const } : row?.id === null ? row : [];
-  });
+  // The backlog that it lets go may lie outside its range, and what has failed of that meanwhile stays missing.
+  const unsent = picked.taken
+    .filter((event) => covers(recovery, event))
+    .flatMap(({ eventId, state }) => {
+      const row = rows.get(eventId);
+      return state === null ? { eventId, standing: 'never_owed' as const } : row?.id === null ? row : [];
+    });
   const made = await makeDeliveries(tx, unsent, { endpointId, origin: 'recover', recoveryId: id, now });
   const ids = locked.flatMap((row) => (row.id === null || spared.has(row.eventId) ? [] : row.id));
   const released = ids.length > 0 ? await release(tx, { id, ids, now }) : [];

@@ -38,7 +38,7 @@ function takesPending(recovery: RunningRecovery, event: Candidate, now: Date): b
 }
 
 /** An event that the recovery has tried already is not tried again when the cursor comes back. */
-function covers({ id, afterSequence, lastSequence, events }: RunningRecovery, event: Candidate): boolean {
+export function covers({ id, afterSequence, lastSequence, events }: RunningRecovery, event: Candidate): boolean {
   return (
     event.sequence > afterSequence &&
     event.sequence <= lastSequence &&
