@@ -1,6 +1,6 @@
 // Holds what the API says to the model: promise 1, and the rest as far as it shows in the log. Where the manual leaves
 // room, the model learns here which way Hookline went. Each function gives what disagrees, if anything does.
-import { addDelivery, excuse, failDelivery, isDoubtful, isSubscribed, nameOf } from './model.ts';
+import { addDelivery, excuse, failDelivery, isDoubtful, isEarlierAndTried, isSubscribed, nameOf } from './model.ts';
 import { Broken, mayBeReconciled, mayBeRecovered } from './promises.ts';
 import { isAtWork, recoveriesOf } from './recoveries.ts';
 import { allowingForUnheard } from './requests.ts';
@@ -118,7 +118,9 @@ export function boundsOfMissing(model, debts) {
   const mayBePending = (debt) => recoveriesOf(debt).length > 0 || mayBeReconciled(model, debt) || debt.unheard;
   return {
     least: debts.filter((debt) => debt.owed && !debt.delivery && !mayBePending(debt)).length,
-    most: debts.filter((debt) => (debt.owed || isDoubtful(debt)) && (!debt.delivery || debt.delivery.unsure)).length,
+    most: debts.filter(
+      (debt) => (debt.owed || isDoubtful(debt) || isEarlierAndTried(debt)) && (!debt.delivery || debt.delivery.unsure),
+    ).length,
   };
 }
 

@@ -23,6 +23,9 @@ export const isDoubtful = (debt) => !debt.owed && !debt.arrived && (debt.doubtfu
 /** Whether a recovery or reconciling has any reason to send it. */
 export const isOpen = (debt) => !debt.arrived && !isCancelled(debt) && !debt.event.erased && !debt.event.purged;
 
+/** An event from before the endpoint is never listed as missing. Once it has been tried, a cancellation still has it to write off. */
+export const isEarlierAndTried = (debt) => debt.earlier && debt.deliveryCount > 0 && isOpen(debt);
+
 export const freezesOf = (model, event) => model.freezes.filter(({ events }) => isAmong(events, event));
 
 function addDebt(endpoint, event, { owed, earlier }) {

@@ -1,5 +1,5 @@
 // What cancellations, erasures and disabling do to the model.
-import { excuse, failDelivery, failUnseenDelivery, isAmong, isDoubtful, isOpen } from './model.ts';
+import { excuse, failDelivery, failUnseenDelivery, isAmong, isDoubtful, isEarlierAndTried, isOpen } from './model.ts';
 import { recoveriesOf } from './recoveries.ts';
 
 function writeOff(debt) {
@@ -22,7 +22,8 @@ export function eventsIn(model, { events, since = -Infinity, until = Infinity })
 }
 
 /** It is not owed, yet something may be about to send it. */
-const isOnItsWay = (debt) => isOpen(debt) && (debt.delivery || isDoubtful(debt) || recoveriesOf(debt).length > 0);
+const isOnItsWay = (debt) =>
+  isOpen(debt) && (debt.delivery || isDoubtful(debt) || isEarlierAndTried(debt) || recoveriesOf(debt).length > 0);
 
 export function cancel(model, scope) {
   for (const event of eventsIn(model, scope)) {
