@@ -81,7 +81,13 @@ test('killing the worker, and then the broker, loses nothing', async () => {
   const busy = await system.workspace({ policy: { ...POLICY, retry_schedule: Array(100).fill(1) } });
   const endpoint = await busy.addEndpoint(rabbit.url, { ...to({ routing_key: 'busy' }), max_concurrency: 4 });
   const published = [];
-  const count = async (status) => (await busy.deliveries(endpoint, `status=${status}`)).length;
+  // Each failed attempt makes a delivery larger, so one page may not hold them all.
+  async function count(status, cursor = '') {
+    const page = await ok(
+      system.admin.get(`${endpoint.path}/deliveries?limit=500&status=${status}${cursor}`, { 'workspace-id': busy.id }),
+    );
+    return page.data.length + (page.has_more ? await count(status, `&cursor=${page.next_cursor}`) : 0);
+  }
   async function underLoad(strike) {
     const before = await count('delivered');
     published.push(...(await busy.publishMany(240)));
