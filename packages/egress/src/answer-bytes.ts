@@ -56,9 +56,10 @@ function pushInTurns(socket: Socket, workspaceKey: number): (chunk: Buffer) => b
   return (chunk) => {
     if (isHeld) return Readable.prototype.push.call(socket, chunk);
     isHeld = true;
-    const wantsMore = Readable.prototype.push.call(socket.on('readable', hold), chunk);
+    Readable.prototype.push.call(socket.on('readable', hold), chunk);
     inSlices(workspaceKey, handOn()).catch((error: Error) => socket.destroy(error));
-    return wantsMore;
+    // The first turn may have made room already. The stream has then asked for more, and would not ask again after a refusal.
+    return socket.readableLength < socket.readableHighWaterMark;
   };
 }
 

@@ -1,4 +1,5 @@
 import { createServer } from 'node:net';
+import { getDefaultHighWaterMark } from 'node:stream';
 import { createServer as createSecureServer } from 'node:tls';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
@@ -47,6 +48,13 @@ describe.each(['http', 'https'])('over %s', (scheme) => {
     const body = 'line\r\n'.repeat(9000);
     const { send } = await start((socket) => socket.end(`HTTP/1.0 200 OK\r\n\r\n${body}`));
     expect(String((await send({ neededBytes: 65_536 })).body)).toBe(body);
+  });
+
+  test.each([0, 100, 500, 2000])('so is one whose first piece is %i bytes more than a socket buffers', async (more) => {
+    const body = 'line\r\n'.repeat(Math.ceil((getDefaultHighWaterMark(false) + more) / 6));
+    const { send } = await start((socket) => socket.end(`HTTP/1.0 200 OK\r\n\r\n${body}`));
+    // With this timeout, an answer that stalls fails the test.
+    expect(String((await send({ neededBytes: 100_000, timeoutMs: 600_000 })).body)).toBe(body);
   });
 
   test('interim answers without end fail the attempt before its timeout', async () => {
