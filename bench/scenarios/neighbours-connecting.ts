@@ -3,6 +3,7 @@ import { createServer } from 'node:net';
 import { setTimeout as pause } from 'node:timers/promises';
 import { makeAuthority, onCurve } from '../../test/support/authority.ts';
 import { listenOnLoopback } from '../../test/support/receiver.ts';
+import { startTicketSink } from '../../test/support/ticket-sink.ts';
 import { startTokenServer } from '../../test/support/token-server.ts';
 import { reportBystander, startWithBystander } from '../bystander.ts';
 import { report } from '../report.ts';
@@ -110,6 +111,14 @@ export const longChainsThenDown = (servers) =>
   besideLongChains(servers, { workspaces: 10, events: 100, stopsAfterMs: 3000 });
 export const renegotiations = (servers) =>
   besideLongChains(servers, { workspaces: 1, events: 100, renegotiations: 20 });
+
+/** Each handshake is followed by 5,000 session tickets, which nothing on the wire tells from an answer. */
+export async function sessionTickets(servers) {
+  const [target, root] = [await startWithBystander(servers), makeAuthority('root')];
+  const url = `https://127.0.0.1:${await startTicketSink(root, 5000)}`;
+  const theirs = await addWorkspaces(target, 5, Array(20).fill(url), { tls: { ca: root.cert } });
+  await reportBystander(target, [], { meanwhile: () => publishToEach(target, theirs, 20) });
+}
 
 /** Fifty workspaces publish one event of 1 MB each, which leaves an idle connection to each of 1,000 origins. */
 async function besideLargeEvents(servers, own = undefined) {

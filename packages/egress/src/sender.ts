@@ -10,7 +10,7 @@ import { dialDirectly, type Dial } from './dial.ts';
 import type { AddressGuard } from './guard.ts';
 import { Origins, type Target, type Turn } from './origins.ts';
 import { EgressProxy, ProxyUnavailableError } from './proxy.ts';
-import { SIGNATURES } from './tls-identity.ts';
+import { OFFER } from './tls-identity.ts';
 
 export interface Post extends Target {
   method?: 'POST' | 'PUT';
@@ -105,7 +105,7 @@ export class Sender {
   constructor(options: SenderOptions) {
     const proxy = options.proxyUrl ? new EgressProxy(options.proxyUrl, options.noProxy) : undefined;
     this.route = { guard: options.guard, dial: options.dial ?? dialDirectly, proxy, origins: new Origins() };
-    this.secureContext = createSecureContext({ ca: options.ca, sigalgs: SIGNATURES });
+    this.secureContext = createSecureContext({ ca: options.ca, ...OFFER });
     this.#pooled = createAgents(true, this.secureContext);
     this.#fresh = createAgents(false, this.secureContext);
   }

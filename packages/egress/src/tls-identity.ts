@@ -1,6 +1,6 @@
 import type { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { createSecureContext, type SecureContext } from 'node:tls';
+import { createSecureContext, DEFAULT_CIPHERS, type SecureContext } from 'node:tls';
 import { LRUCache } from 'lru-cache';
 import { readCertificates } from './pem.ts';
 
@@ -18,12 +18,18 @@ export interface TlsIdentity {
  * signatures keep the other curves out of a server's certificate, where they could crash Node (see
  * `describeFirstCertificate`).
  */
-export const SIGNATURES = [
+const SIGNATURES = [
   'ecdsa_secp256r1_sha256:ecdsa_secp384r1_sha384:ecdsa_secp521r1_sha512:ed25519:ed448',
   'rsa_pss_pss_sha256:rsa_pss_pss_sha384:rsa_pss_pss_sha512',
   'rsa_pss_rsae_sha256:rsa_pss_rsae_sha384:rsa_pss_rsae_sha512',
   'rsa_pkcs1_sha256:rsa_pkcs1_sha384:rsa_pkcs1_sha512',
 ].join(':');
+
+/**
+ * What every handshake offers. With TLS 1.2's DHE ciphers the server picks the group, and one of 10,000 bits stops the
+ * loop for over half a second, in a step that cannot be interrupted. Browsers do not offer them either.
+ */
+export const OFFER = { sigalgs: SIGNATURES, ciphers: `${DEFAULT_CIPHERS}:!kDHE` };
 
 /** Only a new connection needs a context, and one that has been dropped is made again. */
 const contexts = new LRUCache<string, SecureContext>({ max: 500 });
@@ -55,7 +61,7 @@ function inIssuerOrder(pem: string): string {
  * calls, adds to a copy of the store instead. On Node 20 the copy lacks `NODE_EXTRA_CA_CERTS`.
  */
 export function createIdentityContext({ cert, key, ca }: Omit<TlsIdentity, 'name'>): SecureContext {
-  const options = { cert: cert && inIssuerOrder(cert), key, sigalgs: SIGNATURES };
+  const options = { cert: cert && inIssuerOrder(cert), key, ...OFFER };
   if (ca === undefined) return createSecureContext(options);
   // A partial chain lets `ca` be an intermediate, or the server's own certificate.
   const secure = createSecureContext({ ...options, allowPartialTrustChain: true });

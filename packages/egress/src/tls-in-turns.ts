@@ -1,16 +1,17 @@
-// The server decides what a handshake costs us. Checking its chain of certificates takes from under 1 ms to over 100, and
-// it may ask us to sign. Given a socket, Node does that work the moment that the bytes arrive, for any number of sockets
-// in one pass of the loop. So TLS gets a plain stream instead, which hands on a handshake's bytes in the workspace's turns.
+// The server decides what its bytes cost us. Checking its chain of certificates takes from under 1 ms to over 100, and it may
+// ask us to sign. Later it may renegotiate, or send thousands of session tickets, which look like an answer from outside. Given
+// a socket, Node does that work the moment that the bytes arrive, for any number of sockets in one pass of the loop. So TLS gets
+// a plain stream instead, which hands on all bytes in the workspace's turns.
 import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
 import { TLSSocket, type DetailedPeerCertificate } from 'node:tls';
 import { expectLongStep, inSlices, startComputing, type Sliced } from '@hookline/runtime';
-import { TlsRecords } from './tls-records.ts';
 
 /** Bytes, the end of them, or what broke the connection. */
 type Arrival = Buffer | null | Error;
 
-const MOST_WAITING_CHUNKS = 4;
+const MOST_WAITING_STEPS = 4;
+const STEP_BYTES = 4096;
 /** A public server sends about 5 KB for a handshake. */
 const [LARGE_HANDSHAKE_BYTES, LARGE_HANDSHAKE_MS] = [16 * 1024, 150];
 
@@ -27,7 +28,7 @@ export interface Handshake {
   workspaceKey: number;
   /** Calls `tls.connect`, or its like, with this for a socket. */
   start(wire: Socket): TLSSocket;
-  /** With the time that it took of the event loop, whether or not it succeeded. A renegotiation calls it again. */
+  /** With the time that it took of the event loop, whether or not it succeeded. */
   onEnd(ms: number): void;
 }
 
@@ -35,16 +36,16 @@ export interface Handshake {
 class Wire extends Duplex {
   readonly secure: TLSSocket;
   readonly #waiting: Arrival[] = [];
-  readonly #records = new TlsRecords();
   #isSecure = false;
   #wantsMore = true;
+  #isHandingOn = false;
   #handshakeMs: number;
 
   constructor(
     private readonly socket: Socket,
     private readonly handshake: Handshake,
   ) {
-    super({ autoDestroy: false });
+    super({ autoDestroy: false, readableHighWaterMark: STEP_BYTES });
     const computedMs = startComputing();
     // Node takes any stream, though not all of its types say so.
     this.secure = handshake.start(this as Duplex as Socket).once('secureConnect', () => (this.#isSecure = true));
@@ -56,7 +57,7 @@ class Wire extends Duplex {
 
   override _read(): void {
     this.#wantsMore = true;
-    this.#setFlow();
+    this.#goOn();
   }
 
   /** A write that fails arrives as the socket's error, after the bytes that may explain it. */
@@ -79,25 +80,38 @@ class Wire extends Duplex {
   #arrive(arrival: Arrival): void {
     if (!this.#isSecure && this.socket.bytesRead > LARGE_HANDSHAKE_BYTES)
       expectLongStep(this.handshake.workspaceKey, LARGE_HANDSHAKE_MS);
-    const hasHandshake = Buffer.isBuffer(arrival) && this.#records.hasHandshake(arrival);
-    if (this.#isSecure && !hasHandshake && this.#waiting.length === 0) this.#handOn(arrival);
-    else if (this.#waiting.push(arrival) === 1)
-      inSlices(this.handshake.workspaceKey, this.#handOnWaiting()).catch((error: Error) => this.#handOn(error));
+    if (!Buffer.isBuffer(arrival)) this.#waiting.push(arrival);
+    else
+      for (let at = 0; at < arrival.length; at += STEP_BYTES) this.#waiting.push(arrival.subarray(at, at + STEP_BYTES));
+    this.#goOn();
     this.#setFlow();
   }
 
+  #canHandOn(): boolean {
+    return this.#waiting.length > 0 && this.#wantsMore && !this.secure.destroyed;
+  }
+
+  #goOn(): void {
+    if (this.#isHandingOn || !this.#canHandOn()) return;
+    this.#isHandingOn = true;
+    inSlices(this.handshake.workspaceKey, this.#handOnWaiting()).catch((error: Error) => this.#handOn(error));
+  }
+
   *#handOnWaiting(): Sliced<void> {
-    while (!this.destroyed) {
-      const computedMs = startComputing();
-      this.#handOn(this.#waiting.shift() as Arrival);
-      this.#handshakeMs += computedMs();
+    while (this.#canHandOn()) {
+      if (this.#isSecure) this.#handOn(this.#waiting.shift() as Arrival);
+      else this.#continueHandshake();
       this.#setFlow();
-      if (this.#waiting.length === 0) break;
-      yield;
+      if (this.#canHandOn()) yield;
     }
-    if (!this.#isSecure && !this.destroyed) return;
-    this.handshake.onEnd(this.#handshakeMs);
-    this.#handshakeMs = 0;
+    this.#isHandingOn = false;
+  }
+
+  #continueHandshake(): void {
+    const computedMs = startComputing();
+    this.#handOn(this.#waiting.shift() as Arrival);
+    this.#handshakeMs += computedMs();
+    if (this.#isSecure || this.secure.destroyed) this.handshake.onEnd(this.#handshakeMs);
   }
 
   #handOn(arrival: Arrival): void {
@@ -106,7 +120,7 @@ class Wire extends Duplex {
   }
 
   #setFlow(): void {
-    if (this.#wantsMore && this.#waiting.length < MOST_WAITING_CHUNKS) this.socket.resume();
+    if (this.#waiting.length < MOST_WAITING_STEPS) this.socket.resume();
     else this.socket.pause();
   }
 }

@@ -1,13 +1,16 @@
 // What handshakes book and take of the event loop.
 import { createServer } from 'node:https';
 import { connect, createServer as createRelay } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { connect as connectTls } from 'node:tls';
 import { awaitLoopTurn } from '@hookline/runtime';
 import { makeAuthority, onCurve } from '../../../test/support/authority.ts';
 import { onCleanUp } from '../../../test/support/clean-up.ts';
 import { listenOnLoopback } from '../../../test/support/receiver.ts';
+import { startTicketSink } from '../../../test/support/ticket-sink.ts';
 import { until } from '../../../test/support/until.ts';
 import { AddressGuard, Sender } from '../src/index.ts';
-import { TlsRecords } from '../src/tls-records.ts';
+import { startTls } from '../src/tls-in-turns.ts';
 
 const { jest } = import.meta;
 
@@ -113,29 +116,64 @@ test('once an origin has shown that its handshakes are costly, they wait for eac
   expect([started.toSorted(), started.at(-1)]).toEqual([[1, 1, 2, 2], 1]);
 });
 
-test('an answer arrives after a renegotiation, which is counted as a handshake', async () => {
+test('a handshake that fails is measured too', async () => {
+  const { post } = await startReceiver(3);
+  const sender = new Sender({ guard: new AddressGuard(['127.0.0.1/32']) });
+  const ended = jest.spyOn(sender.route.origins, 'endedHandshake');
+  expect((await sender.send({ ...post, workspaceKey: 1 })).error.code).toBe('tls');
+  expect(ended.mock.calls).toEqual([[expect.objectContaining({ url: post.url }), expect.any(Number)]]);
+});
+
+function senderTo(port, ca) {
+  const sender = new Sender({ guard: new AddressGuard(['127.0.0.1/32']), ca });
+  onCleanUp(() => sender.close());
+  const post = { url: new URL(`https://127.0.0.1:${port}`), headers: {}, body: Buffer.from('{}'), timeoutMs: 60_000 };
+  return (more = {}) => sender.send({ ...post, workspaceKey: 1, ...more });
+}
+
+test('an answer arrives after a renegotiation', async () => {
   const { cert, key } = makeAuthority('root');
   const port = await listenOnLoopback(
     createServer({ cert, key, maxVersion: 'TLSv1.2' }, ({ socket }, response) =>
       socket.renegotiate({}, () => response.end('at last')),
     ),
   );
-  const sender = new Sender({ guard: new AddressGuard(['127.0.0.1/32']), ca: cert });
-  onCleanUp(() => sender.close());
-  const ended = jest.spyOn(sender.route.origins, 'endedHandshake');
-  const post = { url: new URL(`https://127.0.0.1:${port}`), headers: {}, body: Buffer.from('{}'), timeoutMs: 60_000 };
-  expect(await sender.send({ ...post, workspaceKey: 1 })).toMatchObject({ status: 200, body: Buffer.from('at last') });
-  expect(ended.mock.calls.length).toBeGreaterThanOrEqual(2);
+  expect(await senderTo(port, cert)()).toMatchObject({ status: 200, body: Buffer.from('at last') });
 });
 
-test('a handshake among other records is found, wherever the bytes are cut', () => {
-  const record = (type, length) => [type, 3, 3, length >> 8, length & 255, ...Array(length).fill(22)];
-  const bytes = Buffer.from([...record(23, 300), ...record(23, 0), ...record(22, 4), ...record(23, 9)]);
-  for (let cut = 0; cut <= bytes.length; cut++) {
-    const records = new TlsRecords();
-    const found = [bytes.subarray(0, cut), bytes.subarray(cut)].map((chunk) => records.hasHandshake(chunk));
-    expect(found).toEqual([cut > 315, cut < 319]);
-  }
+test('thousands of session tickets are read over many passes of the loop, and the answer after them', async () => {
+  const root = makeAuthority('root');
+  const port = await startTicketSink(root, 10_000);
+  const socket = connect(port, '127.0.0.1');
+  const start = (wire) => connectTls({ socket: wire, host: '127.0.0.1', ca: root.cert });
+  const secure = startTls(socket, { workspaceKey: 1, start, onEnd() {} });
+  onCleanUp(() => secure.destroy());
+  let [tickets, inThisPass, most] = [0, 0, 0];
+  secure.on('session', () => {
+    if (inThisPass++ === 0) setImmediate(() => (inThisPass = 0));
+    [tickets, most] = [tickets + 1, Math.max(most, inThisPass)];
+    // A known cost, so that the count for a pass does not depend on the machine.
+    for (const end = performance.now() + 0.1; performance.now() < end;);
+  });
+  secure.write('GET / HTTP/1.1\r\nHost: a\r\n\r\n');
+  expect(await text(secure)).toMatch(/^HTTP\/1.1 204/);
+  expect(tickets).toBe(10_000);
+  expect(most).toBeLessThan(150);
+});
+
+test.each([
+  ['without', () => undefined],
+  ['with', (ca) => ({ name: 'own', ca })],
+])('a server that prefers DHE gets another key exchange, %s an identity', async (_name, identityOf) => {
+  const { cert, key } = makeAuthority('root', { keyType: 'rsa:2048' });
+  const ciphers = 'DHE-RSA-AES128-GCM-SHA256:ECDHE-RSA-AES128-GCM-SHA256';
+  const port = await listenOnLoopback(
+    createServer({ cert, key, ciphers, dhparam: 'auto', maxVersion: 'TLSv1.2' }, ({ socket }, response) =>
+      response.end(socket.getCipher().name),
+    ),
+  );
+  const { body } = await senderTo(port, cert)({ identity: identityOf(cert) });
+  expect(String(body)).toBe('ECDHE-RSA-AES128-GCM-SHA256');
 });
 
 test.each([
