@@ -40,6 +40,7 @@ class Wire extends Duplex {
   #wantsMore = true;
   #isHandingOn = false;
   #handshakeMs: number;
+  #endLongStep: (() => void) | undefined;
 
   constructor(
     private readonly socket: Socket,
@@ -78,11 +79,11 @@ class Wire extends Duplex {
   }
 
   #arrive(arrival: Arrival): void {
-    if (!this.#isSecure && this.socket.bytesRead > LARGE_HANDSHAKE_BYTES)
-      expectLongStep(this.handshake.workspaceKey, LARGE_HANDSHAKE_MS);
     if (!Buffer.isBuffer(arrival)) this.#waiting.push(arrival);
     else
       for (let at = 0; at < arrival.length; at += STEP_BYTES) this.#waiting.push(arrival.subarray(at, at + STEP_BYTES));
+    if (!this.#isSecure && this.socket.bytesRead > LARGE_HANDSHAKE_BYTES && this.#canHandOn())
+      this.#endLongStep ??= expectLongStep(this.handshake.workspaceKey, LARGE_HANDSHAKE_MS);
     this.#goOn();
     this.#setFlow();
   }
@@ -98,13 +99,18 @@ class Wire extends Duplex {
   }
 
   *#handOnWaiting(): Sliced<void> {
-    while (this.#canHandOn()) {
-      if (this.#isSecure) this.#handOn(this.#waiting.shift() as Arrival);
-      else this.#continueHandshake();
-      this.#setFlow();
-      if (this.#canHandOn()) yield;
+    try {
+      while (this.#canHandOn()) {
+        if (this.#isSecure) this.#handOn(this.#waiting.shift() as Arrival);
+        else this.#continueHandshake();
+        this.#setFlow();
+        if (this.#canHandOn()) yield;
+      }
+    } finally {
+      // Not at the end of the handshake, which the server could put off, and so stop the workspace's other endpoints.
+      this.#endLongStep?.();
+      [this.#isHandingOn, this.#endLongStep] = [false, undefined];
     }
-    this.#isHandingOn = false;
   }
 
   #continueHandshake(): void {

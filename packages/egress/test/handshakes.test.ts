@@ -116,6 +116,28 @@ test('once an origin has shown that its handshakes are costly, they wait for eac
   expect([started.toSorted(), started.at(-1)]).toEqual([[1, 1, 2, 2], 1]);
 });
 
+test('a server that stops in the middle of a large handshake does not keep the workspace from starting', async () => {
+  const [{ post }, sockets] = [await startReceiver(90), []];
+  let handedOn = 0;
+  const stalling = createRelay((near) => {
+    const far = connect(Number(post.url.port), '127.0.0.1');
+    sockets.push(near, far);
+    near.on('error', () => {}).pipe(far);
+    far
+      .on('error', () => {})
+      .on('data', (chunk) => {
+        near.write(chunk.subarray(0, Math.max(20_000 - handedOn, 0)));
+        handedOn += chunk.length;
+      });
+  });
+  const socket = connect(await listenOnLoopback(stalling), '127.0.0.1');
+  const secure = startTls(socket, { workspaceKey: 1, start: (wire) => connectTls({ socket: wire }), onEnd() {} });
+  onCleanUp(() => [secure, ...sockets].forEach((each) => each.destroy()));
+  await until(() => socket.bytesRead === 20_000);
+  await awaitLoopTurn(1, { guessedMs: 1, expectedMs: () => 1 });
+  expect([secure.destroyed, secure.authorized]).toEqual([false, false]);
+});
+
 test('a handshake that fails is measured too', async () => {
   const { post } = await startReceiver(3);
   const sender = new Sender({ guard: new AddressGuard(['127.0.0.1/32']) });

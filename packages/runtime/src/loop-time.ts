@@ -40,6 +40,7 @@ const WANTED_PASS_MS = 16;
 const KEPT_MS = 2;
 
 const accounts = new Map<Owner, Account>();
+const holds = new Map<Owner, number>();
 let level = 0;
 let bookedUntil = 0;
 let aheadMs = LEAST_AHEAD_MS;
@@ -65,14 +66,14 @@ function leastUsed({ onlyWarm = false } = {}): Account | undefined {
   let least: Account | undefined;
   for (const [owner, account] of accounts) {
     if (account.waiting.length === 0 && account.usedMs <= level) accounts.delete(owner);
-    if (account.waiting.length === 0 || (onlyWarm && !nextOf(account).isWarm)) continue;
+    if (account.waiting.length === 0 || holds.has(owner) || (onlyWarm && !nextOf(account).isWarm)) continue;
     if (!least || afterNext(account) < afterNext(least)) least = account;
   }
   return least;
 }
 
-function serveWarm(now: number): void {
-  while (keptMs > 0 && bookedUntil - now <= aheadMs + KEPT_MS) {
+function serveWarm(): void {
+  while (keptMs > 0) {
     const next = leastUsed({ onlyWarm: true });
     if (!next) break;
     keptMs -= book(next, next.waiting.shift() as Start, performance.now());
@@ -86,13 +87,14 @@ function serve(): void {
   aheadMs = Math.min(Math.max(aheadMs * change, LEAST_AHEAD_MS), AHEAD_MS);
   servedAt = now;
   for (let next = leastUsed(); next; next = leastUsed()) {
-    if (!hasRoomFor(nextOf(next), now)) return serveWarm(now);
+    if (!hasRoomFor(nextOf(next), now)) return serveWarm();
     level = Math.max(level, next.usedMs);
     const ms = book(next, next.waiting.shift() as Start, performance.now());
     // Without this, a stream of newcomers would keep the level where it is, and all go before an owner that is above it.
     level += ms / accounts.size;
     keptMs = KEPT_MS;
   }
+  if ([...holds.keys()].some((owner) => accounts.get(owner)?.waiting.length)) return void timer?.refresh();
   accounts.clear();
   aheadMs = LEAST_AHEAD_MS;
   timer = undefined;
@@ -103,7 +105,7 @@ export function awaitLoopTurn(owner: Owner, work: Work): Promise<void> {
   return new Promise((go) => {
     const now = performance.now();
     const account = accounts.get(owner) ?? { usedMs: level, waiting: [] };
-    if (!timer && hasRoomFor(work, now)) return void book(account, { work, go }, now);
+    if (!timer && !holds.has(owner) && hasRoomFor(work, now)) return void book(account, { work, go }, now);
     if (account.waiting.length === 0) account.usedMs = Math.max(account.usedMs, level);
     account.waiting[work.isUnderWay ? 'unshift' : 'push']({ work, go });
     accounts.set(owner, account);
@@ -116,6 +118,16 @@ export function awaitLoopTurn(owner: Owner, work: Work): Promise<void> {
 export function chargeLoopTime(owner: Owner, ms: number): void {
   const account = accounts.get(owner);
   if (account) account.usedMs += ms;
+}
+
+/** The owner starts nothing until the result has been called, once. */
+export function holdStarts(owner: Owner): () => void {
+  holds.set(owner, (holds.get(owner) ?? 0) + 1);
+  return () => {
+    const left = (holds.get(owner) ?? 0) - 1;
+    if (left > 0) holds.set(owner, left);
+    else holds.delete(owner);
+  };
 }
 
 /** Gives a function that tells how long this thread has computed since. Time in which another process had the core does not count. */

@@ -6,7 +6,7 @@
 // such a step in each. So a rest follows it, in which the loop turns freely for all but the owners that have such steps.
 import { LRUCache } from 'lru-cache';
 import { FairQueue, type Owner } from './fair-queue.ts';
-import { chargeLoopTime, startComputing } from './loop-time.ts';
+import { chargeLoopTime, holdStarts, startComputing } from './loop-time.ts';
 
 /** A computation that yields wherever it may be interrupted, which should be every few milliseconds at least. */
 export type Sliced<Result> = Generator<void, Result, void>;
@@ -20,8 +20,6 @@ interface Task {
 const ALLOWANCE_MS = 4;
 const SLICE_MS = 0.5;
 const LONG_STEP_MS = 2 * ALLOWANCE_MS;
-/** As a part of the step before it. */
-const REST = 0.5;
 /** How long an owner is slow for each millisecond too many. So a garbage collection in its step hardly counts against it. */
 const SLOW_FOR = 50;
 
@@ -37,15 +35,23 @@ function mayRun(owner: Owner): boolean {
   return now >= restUntil || now >= (slowUntil.get(owner) ?? 0);
 }
 
-/** Whoever foresees a long step says so. Else thirty owners would each have one before any of them had to rest. */
-export function expectLongStep(owner: Owner, ms: number): void {
+function markSlow(owner: Owner, ms: number): void {
   slowUntil.set(owner, Math.max(slowUntil.get(owner) ?? 0, performance.now() + (ms - LONG_STEP_MS) * SLOW_FOR));
+}
+
+/**
+ * Whoever foresees a long step says so, and calls the result when that is over. Else thirty owners would each have one before
+ * any of them had to rest. Meanwhile the owner starts nothing, since more of such work would only pile up behind it.
+ */
+export function expectLongStep(owner: Owner, ms: number): () => void {
+  markSlow(owner, ms);
+  return holdStarts(owner);
 }
 
 function restAfter(owner: Owner, ms: number): void {
   if (ms <= LONG_STEP_MS) return;
-  expectLongStep(owner, ms);
-  restUntil = Math.max(restUntil, performance.now() + ms * REST);
+  markSlow(owner, ms);
+  restUntil = Math.max(restUntil, performance.now() + ms - LONG_STEP_MS);
 }
 
 function runSlice(task: Task): void {

@@ -1,6 +1,6 @@
 import { jest } from '@jest/globals';
 import { Batcher } from '../src/batcher.ts';
-import { awaitLoopTurn, chargeLoopTime } from '../src/loop-time.ts';
+import { awaitLoopTurn, chargeLoopTime, holdStarts } from '../src/loop-time.ts';
 
 beforeAll(() => void jest.useFakeTimers());
 afterAll(() => void jest.useRealTimers());
@@ -48,6 +48,31 @@ test('a stream of newcomers does not starve an owner that has had a turn', async
     await jest.advanceTimersByTimeAsync(5);
   }
   expect(countOf('busy')).toBe(5);
+});
+
+test('an owner starts nothing until its last hold has ended, while others go on', async () => {
+  const { started, ask } = starter();
+  const [first, second] = [holdStarts('held'), holdStarts('held')];
+  ask('held', 1);
+  ask('other', 1, 2);
+  first();
+  await jest.advanceTimersByTimeAsync(1000);
+  expect(started).toEqual(['other', 'other']);
+  second();
+  await jest.advanceTimersByTimeAsync(2);
+  expect(started).toEqual(['other', 'other', 'held']);
+});
+
+test('warm work starts after each costly start, though it has used more than the others', async () => {
+  const { started, ask } = starter();
+  for (let owner = 0; owner < 100; owner++) ask('cold' + owner, 8);
+  for (let n = 0; n < 3; n++)
+    void awaitLoopTurn('warm', { guessedMs: 4, expectedMs: () => 4, isWarm: true }).then(() => started.push('warm'));
+  chargeLoopTime('warm', 100);
+  await jest.advanceTimersByTimeAsync(1);
+  expect(started).toEqual(['cold0', 'warm']);
+  await jest.advanceTimersByTimeAsync(24);
+  expect(started).toEqual(['cold0', 'warm', 'cold1', 'warm', 'cold2', 'warm']);
 });
 
 test('work that is warm keeps going beside thousands of newcomers', async () => {

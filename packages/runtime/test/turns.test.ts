@@ -68,7 +68,7 @@ test.each([
     const both = Promise.all([run(owner, () => done.push('slow')), run('other', () => done.push('other'))]);
     for (let turn = 0; turn < 10; turn++) await new Promise(setImmediate);
     expect(done).toEqual(duringRest);
-    jest.advanceTimersByTime(50);
+    jest.advanceTimersByTime(100);
     await both;
     expect(done).toEqual(afterRest);
   } finally {
