@@ -10,7 +10,8 @@
 import type { ClientRequest } from 'node:http';
 import type { Socket } from 'node:net';
 import { Readable } from 'node:stream';
-import { inSlices, type Sliced } from '@hookline/runtime';
+import type { Sliced } from '@hookline/runtime';
+import { readInTurns } from './read-in-turns.ts';
 
 const LINE_BREAK = Buffer.from('\r\n');
 const FREE_LINES = 100;
@@ -57,7 +58,7 @@ function pushInTurns(socket: Socket, workspaceKey: number): (chunk: Buffer) => b
     if (isHeld) return Readable.prototype.push.call(socket, chunk);
     isHeld = true;
     Readable.prototype.push.call(socket.on('readable', hold), chunk);
-    inSlices(workspaceKey, handOn()).catch((error: Error) => socket.destroy(error));
+    readInTurns(workspaceKey, handOn()).catch((error: Error) => socket.destroy(error));
     // The first turn may have made room already. The stream has then asked for more, and would not ask again after a refusal.
     return socket.readableLength < socket.readableHighWaterMark;
   };

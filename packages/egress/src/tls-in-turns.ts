@@ -6,6 +6,7 @@ import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
 import { TLSSocket, type DetailedPeerCertificate } from 'node:tls';
 import { expectLongStep, inSlices, startComputing, type Sliced } from '@hookline/runtime';
+import { readInTurns } from './read-in-turns.ts';
 
 /** Bytes, the end of them, or what broke the connection. */
 type Arrival = Buffer | null | Error;
@@ -95,15 +96,22 @@ class Wire extends Duplex {
   #goOn(): void {
     if (this.#isHandingOn || !this.#canHandOn()) return;
     this.#isHandingOn = true;
-    inSlices(this.handshake.workspaceKey, this.#handOnWaiting()).catch((error: Error) => this.#handOn(error));
+    const inTurns = this.#isSecure ? readInTurns : inSlices<void>;
+    inTurns(this.handshake.workspaceKey, this.#handOnWaiting()).then(
+      () => this.#goOn(),
+      (error: Error) => this.#handOn(error),
+    );
   }
 
+  /** It stops where the handshake ends, since what follows takes its turns in another line. */
   *#handOnWaiting(): Sliced<void> {
+    const wasSecure = this.#isSecure;
     try {
       while (this.#canHandOn()) {
         if (this.#isSecure) this.#handOn(this.#waiting.shift() as Arrival);
         else this.#continueHandshake();
         this.#setFlow();
+        if (this.#isSecure !== wasSecure) return;
         if (this.#canHandOn()) yield;
       }
     } finally {

@@ -1,9 +1,10 @@
 // What handshakes book and take of the event loop.
+import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { connect, createServer as createRelay } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { connect as connectTls } from 'node:tls';
-import { awaitLoopTurn } from '@hookline/runtime';
+import { asOneStep, awaitLoopTurn, inSlices } from '@hookline/runtime';
 import { makeAuthority, onCurve } from '../../../test/support/authority.ts';
 import { onCleanUp } from '../../../test/support/clean-up.ts';
 import { listenOnLoopback } from '../../../test/support/receiver.ts';
@@ -161,6 +162,37 @@ test('an answer arrives after a renegotiation', async () => {
     ),
   );
   expect(await senderTo(port, cert)()).toMatchObject({ status: 200, body: Buffer.from('at last') });
+});
+
+test('an answer and a close are read while their workspace rests after a long step', async () => {
+  const { cert, key } = makeAuthority('root');
+  const lines = 'a: b\r\n'.repeat(200);
+  const server = createServer({ cert, key }, ({ socket }) =>
+    socket.write(`HTTP/1.1 200 OK\r\n${lines}content-length: 0\r\n\r\n`),
+  );
+  const [connected, port] = [once(server, 'secureConnection'), await listenOnLoopback(server)];
+  const send = senderTo(port, cert);
+  const post = { workspaceKey: 77 };
+  await send(post);
+  const [serverSide] = await connected;
+  const idle = startTls(connect(port, '127.0.0.1'), {
+    ...post,
+    start: (wire) => connectTls({ socket: wire, host: '127.0.0.1', ca: cert }),
+    onEnd() {},
+  });
+  await Promise.all([once(idle.resume(), 'secureConnect'), once(server, 'secureConnection')]);
+  // The clock stands still after the step, so the rest does not end.
+  const start = performance.now();
+  const now = jest.spyOn(performance, 'now').mockReturnValue(start);
+  jest.spyOn(process, 'cpuUsage').mockReturnValue({ user: 100_000, system: 0 });
+  await inSlices(
+    77,
+    asOneStep(() => now.mockReturnValue(start + 100)),
+  );
+  expect(await send(post)).toMatchObject({ status: 200 });
+  server.closeAllConnections();
+  await once(idle, 'close');
+  expect(serverSide.destroyed).toBe(true);
 });
 
 test('thousands of session tickets are read over many passes of the loop, and the answer after them', async () => {

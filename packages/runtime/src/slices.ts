@@ -13,6 +13,7 @@ export type Sliced<Result> = Generator<void, Result, void>;
 
 interface Task {
   owner: Owner;
+  line: Owner;
   /** Computes up to the next `yield`, and says whether that was the end. */
   step(): boolean;
 }
@@ -61,8 +62,8 @@ function runSlice(task: Task): void {
   const ms = performance.now() - start;
   spentMs += ms;
   chargeLoopTime(task.owner, ms);
-  if (ms > LONG_STEP_MS) restAfter(task.owner, computedMs());
-  if (!ended) waiting.push(task.owner, task);
+  if (ms > LONG_STEP_MS) restAfter(task.line, computedMs());
+  if (!ended) waiting.push(task.line, task);
 }
 
 function planTurn(): void {
@@ -89,8 +90,8 @@ export function* asOneStep<Result>(work: () => Result): Sliced<Result> {
   return work();
 }
 
-/** Short work on a quiet process is done at once. */
-export function inSlices<Result>(owner: Owner, work: Sliced<Result>): Promise<Result> {
+/** Short work on a quiet process is done at once. Work in a `line` of its own does not wait or rest with the owner's other work. */
+export function inSlices<Result>(owner: Owner, work: Sliced<Result>, line = owner): Promise<Result> {
   return new Promise((resolve, reject) => {
     function step(): boolean {
       try {
@@ -102,8 +103,8 @@ export function inSlices<Result>(owner: Owner, work: Sliced<Result>): Promise<Re
         return true;
       }
     }
-    if (spentMs < ALLOWANCE_MS && mayRun(owner)) runSlice({ owner, step });
-    else waiting.push(owner, { owner, step });
+    if (spentMs < ALLOWANCE_MS && mayRun(line)) runSlice({ owner, line, step });
+    else waiting.push(line, { owner, line, step });
     planTurn();
   });
 }
