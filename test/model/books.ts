@@ -39,7 +39,7 @@ function compareDelivery(model, debt, row) {
   const isBeingEnded = model.withdrawals.length > 0;
   if (!delivery) {
     if (row?.origin === 'reconcile' && mayBeReconciled(model, debt)) addDelivery(model, debt, 'reconcile').id = row.id;
-    else if (row && !isBeingEnded && !(mayBeRecovered(debt) && row.attempt_count === 0))
+    else if (row && !isBeingEnded && !(row.origin === 'recover' && row.attempt_count === 0 && mayBeRecovered(debt)))
       return new Broken(debt.arrived ? 'twice' : 'stop', `${nameOf(debt)} has a pending delivery for no reason`);
     return undefined;
   }
